@@ -1,0 +1,88 @@
+//! What an isolate keeps between requests: its bindings and its cache.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use hopline_resolve::{Millis, hostname};
+use wasm_bindgen::prelude::*;
+use worker::js_sys::Object;
+use worker::wasm_bindgen_futures::JsFuture;
+use worker::{Env, console_error};
+
+use crate::cache::Cache;
+use crate::js::{self, KvNamespace};
+
+/// The least that KV accepts.
+const KV_CACHE_SECONDS: u32 = 30;
+const DEFAULT_ISOLATE_CACHE_SECONDS: u16 = 5;
+const DEFAULT_ORIGIN_TIMEOUT_SECONDS: u16 = 10;
+
+thread_local! {
+    static CURRENT: RefCell<Option<Rc<Isolate>>> = const { RefCell::new(None) };
+}
+
+pub struct Isolate {
+    env: JsValue,
+    kv: KvNamespace,
+    kv_options: Object,
+    default_hosts: Vec<String>,
+    pub origin_url: String,
+    pub origin_timeout_ms: u32,
+    pub edge_secret: Option<String>,
+    pub cache: Cache,
+}
+
+impl Isolate {
+    /// Cloudflare may keep an isolate when only its bindings change, so state belongs to one `env`.
+    pub fn for_env(env: Env) -> Rc<Self> {
+        let env = JsValue::from(env);
+        CURRENT.with_borrow_mut(|current| match current {
+            Some(isolate) if isolate.env == env => Rc::clone(isolate),
+            _ => Rc::clone(current.insert(Rc::new(Self::new(env)))),
+        })
+    }
+
+    fn new(env: JsValue) -> Self {
+        let hosts = variable(&env, "DEFAULT_HOSTS").unwrap_or_default();
+        let cache_seconds = number(&env, "ISOLATE_CACHE_SECONDS", DEFAULT_ISOLATE_CACHE_SECONDS);
+        let timeout_seconds = number(&env, "ORIGIN_TIMEOUT_SECONDS", DEFAULT_ORIGIN_TIMEOUT_SECONDS);
+        Self {
+            kv: js::property(&env, "URL_MAP").unchecked_into(),
+            kv_options: js::object([("cacheTtl", KV_CACHE_SECONDS)]),
+            default_hosts: hosts.split([',', ' ']).map(|host| hostname(host).into_owned()).collect(),
+            origin_url: variable(&env, "ORIGIN_URL").unwrap_or_default().trim_end_matches('/').to_owned(),
+            origin_timeout_ms: u32::from(timeout_seconds) * 1000,
+            edge_secret: variable(&env, "EDGE_SECRET"),
+            cache: Cache::new(Millis::from(cache_seconds) * 1000),
+            env,
+        }
+    }
+
+    pub fn domain_of<'a>(&self, host: &'a str) -> &'a str {
+        if self.default_hosts.iter().any(|default| default == host) { "" } else { host }
+    }
+
+    /// `None` for a miss and for an error alike: the origin answers both.
+    pub async fn read_kv(&self, key: &str) -> Option<String> {
+        let read = async { JsFuture::from(self.kv.get(key, &self.kv_options)?).await };
+        read.await
+            .inspect_err(|error| console_error!("KV read failed: {}", js::to_text(error)))
+            .ok()?
+            .as_string()
+    }
+}
+
+/// A variable as text, whether `wrangler.toml` gives it as a string, a number or a list.
+fn variable(env: &JsValue, name: &str) -> Option<String> {
+    let value = js::property(env, name);
+    let text = (!value.is_null_or_undefined()).then(|| js::to_text(&value))?;
+    Some(text.trim_ascii().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn number(env: &JsValue, name: &str, default: u16) -> u16 {
+    let Some(text) = variable(env, name) else { return default };
+    text.parse().unwrap_or_else(|_| {
+        console_error!("{name} must be a whole number, not {text}. Using {default}.");
+        default
+    })
+}

@@ -1,0 +1,81 @@
+//! The Worker: isolate cache, then KV, then the origin.
+//!
+//! Each call between wasm and JavaScript costs about as much as the work itself. So the hot path reads
+//! two strings from the request, parses no URL, reuses a prepared response init and makes no promise.
+
+#![cfg(target_arch = "wasm32")]
+
+mod cache;
+mod isolate;
+mod js;
+mod origin;
+mod respond;
+mod target;
+
+use std::rc::Rc;
+
+use hopline_resolve::{Millis, Record, Route, hostname, kv_key, route};
+use wasm_bindgen::prelude::*;
+use web_sys::{Request, Response};
+use worker::js_sys::Date;
+use worker::wasm_bindgen_futures::future_to_promise;
+use worker::{Env, console_error};
+
+use crate::isolate::Isolate;
+use crate::origin::Purpose;
+use crate::target::Target;
+
+#[wasm_bindgen(start)]
+fn start() {
+    console_error_panic_hook::set_once();
+}
+
+/// Gives a `Response`, or a promise of one. The caller reads `url` and `method` off the request, which
+/// is cheaper than calling back for them.
+#[wasm_bindgen(unchecked_return_type = "Response | Promise<Response>")]
+pub fn handle(url: String, method: &str, request: Request, env: Env) -> Result<JsValue, JsValue> {
+    let isolate = Isolate::for_env(env);
+    let target = Target::of(&url);
+    let code = match route(target.path) {
+        Route::Code(code) if matches!(method, "GET" | "HEAD") => code,
+        Route::Origin => return Ok(later(origin::fetch(isolate, request, Purpose::Proxy))),
+        _ => return Ok(later(origin::fetch(isolate, request, Purpose::Visit))),
+    };
+    let host = hostname(target.authority);
+    let key = kv_key(&code, isolate.domain_of(&host));
+    let now = now();
+    let Some(cached) = isolate.cache.get(&key, now) else {
+        return Ok(later(read_through(isolate, key.into_owned(), request, now)));
+    };
+    match respond::to_visit(&cached, now) {
+        Some(response) => response.map(JsValue::from),
+        None => Ok(later(origin::fetch(isolate, request, Purpose::Visit))),
+    }
+}
+
+async fn read_through(
+    isolate: Rc<Isolate>,
+    key: String,
+    request: Request,
+    asked_at: Millis,
+) -> Result<Response, JsValue> {
+    if let Some(text) = isolate.read_kv(&key).await {
+        if let Some(record) = Record::from_json(&text) {
+            let cached = isolate.cache.insert(key, record, text.len(), asked_at);
+            if let Some(response) = respond::to_visit(&cached, now()) {
+                return response;
+            }
+        } else {
+            console_error!("A KV record is unreadable, so the origin answers. Deploy a newer Worker.");
+        }
+    }
+    origin::fetch(isolate, request, Purpose::Visit).await
+}
+
+fn later(response: impl Future<Output = Result<Response, JsValue>> + 'static) -> JsValue {
+    future_to_promise(async { response.await.map(JsValue::from) }).into()
+}
+
+fn now() -> Millis {
+    Date::now() as Millis
+}

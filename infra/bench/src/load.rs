@@ -1,0 +1,102 @@
+//! Load from wrk, measured as the server's CPU time per request, which is far steadier than a rate.
+
+use std::process::Command;
+
+use hopline_tests::{Process, stdout_of};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+const CONNECTIONS: u32 = 32;
+const ROUNDS: usize = 5;
+const ROUND_SECONDS: u32 = 5;
+
+pub struct Contender<'a> {
+    pub name: &'a str,
+    pub server: &'a Process,
+    pub url: String,
+    /// Arguments for wrk after the URL.
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Round {
+    cpu_micros: f64,
+    per_second: f64,
+}
+
+/// The first contender is the baseline. Rounds alternate, so that drift in the machine hits all alike.
+pub fn compare(title: &str, contenders: &[Contender]) {
+    println!("\n{title}");
+    for contender in contenders {
+        pin_to_first_core(contender.server);
+        contender.round();
+    }
+    let rounds: Vec<Vec<Round>> =
+        (0..ROUNDS).map(|_| contenders.iter().map(Contender::round).collect()).collect();
+    let median = |figure: &dyn Fn(&[Round]) -> f64| {
+        let mut figures: Vec<_> = rounds.iter().map(|round| figure(round)).collect();
+        figures.sort_by(f64::total_cmp);
+        figures[ROUNDS / 2]
+    };
+    for (index, contender) in contenders.iter().enumerate() {
+        println!(
+            "  {:34} {:7.1} µs CPU a request {:8.0} a second {:6.2} times the baseline",
+            contender.name,
+            median(&|round| round[index].cpu_micros),
+            median(&|round| round[index].per_second),
+            median(&|round| round[index].cpu_micros / round[0].cpu_micros),
+        );
+    }
+}
+
+impl Contender<'_> {
+    fn round(&self) -> Round {
+        let mut wrk = Command::new(if can_pin() { "taskset" } else { "wrk" });
+        if can_pin() {
+            wrk.args(["-c", "1", "wrk"]);
+        }
+        wrk.args(["-t1", &format!("-c{CONNECTIONS}"), &format!("-d{ROUND_SECONDS}s"), &self.url])
+            .args(&self.arguments);
+        let before = cpu_millis(self.server);
+        let report = stdout_of(&mut wrk);
+        let spent = cpu_millis(self.server) - before;
+        assert!(
+            !report.contains("Non-2xx") && !report.contains("Socket errors"),
+            "{} failed:\n{report}",
+            self.name
+        );
+        let requests =
+            report.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse::<f64>().ok());
+        let requests = requests.expect("wrk reports its request count");
+        Round {
+            cpu_micros: spent as f64 * 1_000.0 / requests,
+            per_second: requests / f64::from(ROUND_SECONDS),
+        }
+    }
+}
+
+/// Of all the process's threads, user and system time together.
+fn cpu_millis(process: &Process) -> u64 {
+    let (mut system, id) = (System::new(), Pid::from_u32(process.id()));
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[id]),
+        false,
+        ProcessRefreshKind::nothing().with_cpu(),
+    );
+    system.process(id).expect("the server is running").accumulated_cpu_time()
+}
+
+fn can_pin() -> bool {
+    cfg!(target_os = "linux") && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
+}
+
+fn pin_to_first_core(process: &Process) {
+    if can_pin() {
+        stdout_of(Command::new("taskset").args([
+            "--all-tasks",
+            "--pid",
+            "--cpu-list",
+            "0",
+            &process.id().to_string(),
+        ]));
+    }
+}

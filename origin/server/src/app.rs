@@ -1,0 +1,15 @@
+//! What a running server's requests share.
+
+use std::sync::Arc;
+
+use crate::links::Links;
+use crate::redirect::Redirector;
+use hopline_store::Store;
+
+pub struct App {
+    pub store: Store,
+    pub links: Links,
+    pub redirector: Redirector,
+}
+
+pub type AppState = axum::extract::State<Arc<App>>;

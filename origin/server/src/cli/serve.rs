@@ -1,0 +1,94 @@
+//! Puts the server together, and takes it apart in order.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use hopline_kv_sync::client::Https;
+use hopline_kv_sync::{Options, Publisher};
+use hopline_settings::{LinkSettings, PublishingSettings, ServerSettings, StoreSettings};
+use hopline_store::Store;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::app::App;
+use crate::links::{Links, PUBLIC_URL_DOCUMENT};
+use crate::redirect::{LinkCache, Redirector, follow_changes};
+
+const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    server: ServerSettings,
+    #[command(flatten)]
+    links: LinkSettings,
+    #[command(flatten)]
+    publishing: PublishingSettings,
+}
+
+impl Serve {
+    pub(super) async fn run(self, store: &Store, location: &StoreSettings) -> Result<()> {
+        let stop_serving = hopline_settings::stop_signal()?;
+        let listener = TcpListener::bind(self.server.listen).await.with_context(|| {
+            format!("cannot listen on {}; choose another address with --listen", self.server.listen)
+        })?;
+        let address = listener.local_addr()?;
+        let public_url = self.server.public_url.clone().unwrap_or_else(|| url_of(address));
+        store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
+
+        let cache =
+            Arc::new(LinkCache::new(store.clone(), u64::from(self.server.cache_megabytes) << 20).await?);
+        let app = Arc::new(App {
+            store: store.clone(),
+            links: Links::open(store.clone(), Arc::clone(&cache), self.links, public_url.clone()).await?,
+            redirector: Redirector::new(Arc::clone(&cache), self.server.edge_secrets()),
+        });
+
+        let stop_jobs = CancellationToken::new();
+        let mut jobs = JoinSet::new();
+        if let Some(namespace) = self.publishing.kv_url.clone() {
+            let transport = Https::new(&namespace, self.publishing.token())?;
+            let publisher =
+                Publisher::register(store.clone(), transport, namespace, Options::default()).await?;
+            jobs.spawn(publisher.run(stop_jobs.clone()));
+        }
+        let upkeep = futures_util::future::join(follow_changes(store.clone(), cache), prune(store.clone()));
+        let upkeep = tokio::spawn(upkeep);
+
+        tracing::info!("listening on http://{address}");
+        tracing::info!("short URLs start with {public_url}; the store is {}", location.file()?.display());
+        if store.api_keys().await?.iter().all(|key| key.revoked_at.is_some()) {
+            let store_flag = location.as_flag();
+            tracing::info!(
+                "there is no API key yet. Make one with: hopline key create me --scope admin{store_flag}"
+            );
+        }
+        crate::http::serve(listener, app, stop_serving).await;
+
+        upkeep.abort();
+        stop_jobs.cancel();
+        jobs.join_all().await;
+        Ok(())
+    }
+}
+
+fn url_of(address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        format!("http://localhost:{}", address.port())
+    } else {
+        format!("http://{address}")
+    }
+}
+
+async fn prune(store: Store) {
+    loop {
+        if let Err(error) = store.prune(hopline_store::now()).await {
+            tracing::warn!("cannot remove old bookkeeping rows: {error}");
+        }
+        tokio::time::sleep(PRUNE_INTERVAL).await;
+    }
+}

@@ -1,0 +1,62 @@
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use hopline_store::Scope;
+use http::StatusCode;
+use http::header::AUTHORIZATION;
+use http::request::Parts;
+
+use crate::app::App;
+use crate::http::Problem;
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub owner: String,
+    pub scope: Scope,
+}
+
+impl Caller {
+    pub fn sees(&self, owner: &str) -> bool {
+        self.scope == Scope::Admin || self.owner == owner
+    }
+
+    /// The one owner that this caller is confined to, if any.
+    pub fn confined_to(&self) -> Option<&str> {
+        (self.scope != Scope::Admin).then_some(&self.owner)
+    }
+}
+
+/// A caller whose key has at least the scope numbered `SCOPE`.
+pub struct Authorized<const SCOPE: usize> {
+    pub caller: Caller,
+}
+
+pub type Reader = Authorized<{ Scope::Read as usize }>;
+pub type Writer = Authorized<{ Scope::Write as usize }>;
+
+impl<const SCOPE: usize> FromRequestParts<Arc<App>> for Authorized<SCOPE> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
+        let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
+        let secret = bearer(parts).ok_or_else(|| {
+            unauthorized(
+                "Send an API key as `Authorization: Bearer KEY`. `hopline key create NAME` makes one.",
+            )
+        })?;
+        let key = app.store.active_api_key(&super::hash(secret)).await?;
+        let key = key.ok_or_else(|| unauthorized("This API key is unknown or has been revoked."))?;
+        let needed = Scope::ALL[SCOPE];
+        if key.scope < needed {
+            let detail =
+                format!("This needs a key with scope {}; yours has {}.", needed.name(), key.scope.name());
+            return Err(Problem::new(StatusCode::FORBIDDEN, "insufficient_scope", detail));
+        }
+        Ok(Self { caller: Caller { owner: key.owner, scope: key.scope } })
+    }
+}
+
+fn bearer(parts: &Parts) -> Option<&str> {
+    let (scheme, secret) = parts.headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+}

@@ -1,0 +1,57 @@
+//! Reading, editing and deleting one link.
+
+use hopline_resolve::LinkKey;
+use hopline_store::{Change, Link, State};
+use http::StatusCode;
+
+use super::Links;
+use super::input::LinkPatch;
+use crate::http::Problem;
+use crate::keys::Caller;
+
+impl Links {
+    pub fn key(&self, code: String, domain: Option<&str>) -> LinkKey {
+        LinkKey::new(code, self.cache.domain_of(domain.unwrap_or_default()))
+    }
+
+    pub async fn read(&self, caller: &Caller, key: &LinkKey) -> Result<Link, Problem> {
+        self.store.link(key).await?.filter(|link| caller.sees(&link.owner)).ok_or_else(not_found)
+    }
+
+    pub async fn edit(&self, caller: &Caller, key: &LinkKey, patch: LinkPatch) -> Result<Link, Problem> {
+        self.change(caller, key, |link| match link.state {
+            State::Deleted => {
+                Err(Problem::new(StatusCode::GONE, "link_deleted", "A deleted link cannot be edited."))
+            }
+            State::Active => patch.apply(&mut link.content, &self.policy),
+        })
+        .await
+    }
+
+    pub async fn delete(&self, caller: &Caller, key: &LinkKey) -> Result<(), Problem> {
+        let delete = |link: &mut Link| {
+            link.state = State::Deleted;
+            Ok(())
+        };
+        self.change(caller, key, delete).await.map(drop)
+    }
+
+    async fn change(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        edit: impl FnOnce(&mut Link) -> Result<(), Problem>,
+    ) -> Result<Link, Problem> {
+        let if_visible =
+            |link: &mut Link| if caller.sees(&link.owner) { edit(link) } else { Err(not_found()) };
+        let link = self.store.change_link(key, if_visible).await?.ok_or_else(not_found)?;
+        self.cache.forget_older(&Change { key: key.clone(), version: link.version });
+        Ok(link)
+    }
+}
+
+/// Another owner's link gets the same answer, so that a key cannot learn what exists.
+fn not_found() -> Problem {
+    let detail = "You have no link with this code. Codes are case-sensitive.";
+    Problem::new(StatusCode::NOT_FOUND, "not_found", detail)
+}

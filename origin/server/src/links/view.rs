@@ -1,0 +1,96 @@
+//! A link as the API shows it.
+
+use hopline_resolve::Millis;
+use hopline_store::{EdgeState, Link, State};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Links;
+use crate::http::Problem;
+use crate::time::Time;
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Link)]
+pub struct LinkView {
+    short_code: String,
+    pub short_url: String,
+    long_url: String,
+    /// Null for the default domain.
+    domain: Option<String>,
+    title: Option<String>,
+    tags: Vec<String>,
+    status: Status,
+    created_at: Time,
+    updated_at: Time,
+    expires_at: Option<Time>,
+    owner: String,
+    edge: Edge,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Active,
+    Expired,
+    Deleted,
+}
+
+/// Whether Workers KV has the link as it is now. It redirects in any case.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Edge {
+    Pending,
+    Published,
+    None,
+}
+
+impl Links {
+    pub async fn views(&self, links: Vec<Link>) -> Result<Vec<LinkView>, Problem> {
+        let edges = self.store.edge_states(&links).await?.into_iter().map(|state| match state {
+            EdgeState::Pending => Edge::Pending,
+            EdgeState::Published => Edge::Published,
+            EdgeState::None => Edge::None,
+        });
+        Ok(links.into_iter().zip(edges).map(|(link, edge)| self.view_with(link, edge)).collect())
+    }
+
+    pub async fn view(&self, link: Link) -> Result<LinkView, Problem> {
+        Ok(self.views(vec![link]).await?.remove(0))
+    }
+
+    /// Asked before minting, so that nothing can fail between storing a link and reporting it.
+    pub async fn edge_of_new_links(&self) -> Result<Edge, Problem> {
+        Ok(if self.store.namespaces().await?.is_empty() { Edge::None } else { Edge::Pending })
+    }
+
+    pub fn view_with(&self, link: Link, edge: Edge) -> LinkView {
+        let segment = link.key.path_segment();
+        let short_url = match link.key.domain.as_str() {
+            "" => format!("{}/{segment}", self.policy.public_url),
+            host => format!("https://{host}/{segment}"),
+        };
+        LinkView {
+            status: status_of(&link, hopline_store::now()),
+            short_url,
+            short_code: link.key.code,
+            long_url: link.content.long_url,
+            domain: Some(link.key.domain).filter(|domain| !domain.is_empty()),
+            title: link.content.title,
+            tags: link.content.tags,
+            created_at: Time(link.created_at),
+            updated_at: Time(link.updated_at),
+            expires_at: link.content.expires_at.map(Time),
+            owner: link.owner,
+            edge,
+        }
+    }
+}
+
+fn status_of(link: &Link, now: Millis) -> Status {
+    match link.state {
+        State::Deleted => Status::Deleted,
+        State::Active if link.content.expires_at.is_some_and(|end| end <= now) => Status::Expired,
+        State::Active => Status::Active,
+    }
+}

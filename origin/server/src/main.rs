@@ -1,0 +1,17 @@
+//! The origin: it mints links, publishes them to the edge, and answers what the edge cannot.
+
+mod app;
+mod cli;
+mod codes;
+mod http;
+mod keys;
+mod links;
+mod redirect;
+mod time;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    hopline_settings::run(cli::run)
+}

@@ -1,0 +1,199 @@
+//! The process cache: bounded, with one query for concurrent misses, and never holding a miss.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use hopline_resolve::{LinkKey, Millis, Record, kv_key};
+use hopline_store::{Change, Domains, Error, Result, Store};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+
+/// A backstop for a change that polling missed. An older entry still serves while the store is down.
+const REREAD_AFTER: Millis = 600_000;
+const RETRY_AFTER: Millis = 5_000;
+const ENTRY_OVERHEAD_BYTES: usize = 200;
+const TYPICAL_ENTRY_BYTES: u64 = 300;
+
+#[derive(Clone)]
+pub struct Cached {
+    pub record: Record,
+    version: i64,
+    reread_at: Millis,
+}
+
+type Lookup = Result<Option<Arc<Cached>>>;
+
+struct Flight {
+    id: u64,
+    lookup: Shared<BoxFuture<'static, Lookup>>,
+}
+
+#[derive(Default)]
+struct Flights {
+    by_key: HashMap<String, Flight>,
+    started: u64,
+}
+
+pub struct LinkCache {
+    store: Store,
+    domains: RwLock<Domains>,
+    entries: Cache<String, Arc<Cached>, Bytes>,
+    /// Entries are added and dropped only under this lock, which orders slow reads against changes.
+    flights: Mutex<Flights>,
+}
+
+impl LinkCache {
+    pub async fn new(store: Store, capacity_bytes: u64) -> Result<Self> {
+        let entries =
+            Cache::with_weighter((capacity_bytes / TYPICAL_ENTRY_BYTES) as usize, capacity_bytes, Bytes);
+        Ok(Self { domains: RwLock::new(store.domains().await?), store, entries, flights: Mutex::default() })
+    }
+
+    pub fn domain_of(&self, host: &str) -> String {
+        self.domains.read().unwrap_or_else(PoisonError::into_inner).domain_of(host).to_owned()
+    }
+
+    pub fn set_domains(&self, domains: Domains) {
+        *self.domains.write().unwrap_or_else(PoisonError::into_inner) = domains;
+    }
+
+    pub async fn get(self: &Arc<Self>, code: &str, domain: &str) -> Lookup {
+        let name = kv_key(code, domain);
+        let cached = self.entries.get(&*name);
+        if let Some(cached) = cached {
+            if cached.reread_at <= hopline_store::now() {
+                // The flight runs by itself; this visit does not wait for it.
+                drop(self.flight(&name, code, domain));
+            }
+            return Ok(Some(cached));
+        }
+        let (lookup, joined) = self.flight(&name, code, domain);
+        match lookup.await {
+            // That query began before this visit did, perhaps before the link was minted.
+            Ok(None) if joined => self.flight(&name, code, domain).0.await,
+            outcome => outcome,
+        }
+    }
+
+    /// Drops any older version of the link, and disowns a query that may have read one.
+    pub fn forget_older(&self, change: &Change) {
+        let name = change.key.kv_key();
+        let mut flights = self.flights();
+        if self.entries.peek(&name).is_none_or(|cached| cached.version < change.version) {
+            flights.by_key.remove(&name);
+            self.entries.remove(&name);
+        }
+    }
+
+    /// Also says whether the query was under way already.
+    fn flight(
+        self: &Arc<Self>,
+        name: &str,
+        code: &str,
+        domain: &str,
+    ) -> (Shared<BoxFuture<'static, Lookup>>, bool) {
+        let mut flights = self.flights();
+        if let Some(flight) = flights.by_key.get(name) {
+            return (flight.lookup.clone(), true);
+        }
+        flights.started += 1;
+        let id = flights.started;
+        let task = tokio::spawn(Arc::clone(self).load(LinkKey::new(code, domain), id));
+        let lookup = task.map(|joined| joined.map_err(Error::new)?).boxed().shared();
+        flights.by_key.insert(name.to_owned(), Flight { id, lookup: lookup.clone() });
+        (lookup, false)
+    }
+
+    async fn load(self: Arc<Self>, key: LinkKey, flight: u64) -> Lookup {
+        let now = hopline_store::now();
+        let lookup = self.store.link(&key).await.map(|link| {
+            link.map(|link| {
+                Arc::new(Cached {
+                    record: link.record(),
+                    version: link.version,
+                    reread_at: now + REREAD_AFTER,
+                })
+            })
+        });
+        self.land(key.kv_key(), flight, &lookup);
+        lookup
+    }
+
+    fn land(&self, name: String, flight: u64, lookup: &Lookup) {
+        let mut flights = self.flights();
+        if flights.by_key.get(&name).is_none_or(|current| current.id != flight) {
+            return;
+        }
+        flights.by_key.remove(&name);
+        match lookup {
+            Ok(Some(cached)) => self.entries.insert(name, Arc::clone(cached)),
+            Ok(None) => drop(self.entries.remove(&name)),
+            Err(_) => {
+                if let Some(old) = self.entries.peek(&name) {
+                    let reread_at = hopline_store::now() + RETRY_AFTER;
+                    self.entries.insert(name, Arc::new(Cached { reread_at, ..Cached::clone(&old) }));
+                }
+            }
+        }
+    }
+
+    fn flights(&self) -> MutexGuard<'_, Flights> {
+        self.flights.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<String, Arc<Cached>> for Bytes {
+    fn weight(&self, name: &String, cached: &Arc<Cached>) -> u64 {
+        let destination = if let Record::Link(link) = &cached.record { link.destination.len() } else { 0 };
+        (name.len() + destination + ENTRY_OVERHEAD_BYTES) as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::future::join_all;
+    use hopline_store::{Content, Link};
+    use uuid::Uuid;
+
+    use super::*;
+
+    async fn cache_over_one_link() -> (Arc<LinkCache>, tempfile::TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("db")).await.unwrap();
+        let link = Link::new(LinkKey::new("abc", ""), Uuid::now_v7(), "me".into(), Content::default(), 0);
+        store.insert_links(&[link]).await.unwrap();
+        (Arc::new(LinkCache::new(store, 1 << 20).await.unwrap()), folder)
+    }
+
+    #[tokio::test]
+    async fn concurrent_misses_share_one_query() {
+        let (cache, _folder) = cache_over_one_link().await;
+        let found = join_all((0..1_000).map(|_| cache.get("abc", ""))).await;
+        assert!(found.iter().all(|link| matches!(link, Ok(Some(_)))));
+        assert_eq!(cache.flights().started, 1);
+    }
+
+    #[tokio::test]
+    async fn a_read_overtaken_by_a_change_is_not_kept() {
+        let (cache, _folder) = cache_over_one_link().await;
+        let (slow_read, _) = cache.flight("abc", "abc", "");
+        cache.forget_older(&Change { key: LinkKey::new("abc", ""), version: 2 });
+        assert_eq!(slow_read.await.unwrap().unwrap().version, 1);
+        assert!(cache.entries.is_empty());
+    }
+
+    #[tokio::test]
+    async fn with_the_store_down_cached_links_answer_and_others_fail() {
+        let (cache, _folder) = cache_over_one_link().await;
+        cache.get("abc", "").await.unwrap();
+        cache.store.close().await;
+        assert!(cache.flight("abc", "abc", "").0.await.is_err());
+        assert!(matches!(cache.get("abc", "").await, Ok(Some(_))));
+        assert!(cache.get("other", "").await.is_err());
+    }
+}

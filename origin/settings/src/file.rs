@@ -1,0 +1,88 @@
+//! Reads `hopline.toml` into the defaults of the command line's arguments.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Arg, Command, CommandFactory, Parser};
+use toml::Value;
+
+use crate::AllSettings;
+
+const DEFAULT_FILE: &str = "hopline.toml";
+
+/// Values by the name of their variable.
+type Defaults = BTreeMap<String, Vec<String>>;
+
+pub fn parse<Cli: Parser>() -> Result<Cli> {
+    let command = Cli::command().arg(
+        Arg::new("config")
+            .long("config")
+            .env("HOPLINE_CONFIG")
+            .value_name("FILE")
+            .value_parser(clap::value_parser!(PathBuf))
+            .global(true)
+            .help("The settings file [default: hopline.toml in the current folder, if there is one]"),
+    );
+    let named = command.clone().get_matches().remove_one::<PathBuf>("config");
+    let defaults = match named.or_else(|| Some(DEFAULT_FILE.into()).filter(|file: &PathBuf| file.exists())) {
+        Some(file) => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
+        None => Defaults::new(),
+    };
+    Ok(Cli::from_arg_matches(&with_defaults(command, &defaults).get_matches())?)
+}
+
+fn read(file: &Path) -> Result<Defaults> {
+    let bytes = std::fs::read(file)?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!malformed, "it is not UTF-8 text; save it as UTF-8");
+    let known = AllSettings::command();
+    let mut defaults = Defaults::new();
+    for (key, value) in text.parse::<toml::Table>()? {
+        let variable = format!("HOPLINE_{}", key.to_uppercase().replace('-', "_"));
+        let Some(setting) =
+            known.get_arguments().find(|arg| arg.get_env().is_some_and(|env| *env == *variable))
+        else {
+            bail!("unknown key `{key}`; docs/settings.md lists the keys");
+        };
+        let values =
+            as_arguments(value).with_context(|| format!("`{key}` must be text, a number or a list"))?;
+        check(setting, &values).with_context(|| format!("`{key}` has a wrong value"))?;
+        ensure!(defaults.insert(variable, values).is_none(), "`{key}` is set twice");
+    }
+    Ok(defaults)
+}
+
+fn as_arguments(value: Value) -> Option<Vec<String>> {
+    let scalar = |value| match value {
+        Value::String(text) => Some(text),
+        Value::Integer(number) => Some(number.to_string()),
+        Value::Float(number) => Some(number.to_string()),
+        Value::Boolean(flag) => Some(flag.to_string()),
+        Value::Datetime(_) | Value::Array(_) | Value::Table(_) => None,
+    };
+    match value {
+        Value::Array(items) => items.into_iter().map(scalar).collect(),
+        value => Some(vec![scalar(value)?]),
+    }
+}
+
+/// Parses the values as flags now, since clap takes a wrong default for a bug in the program.
+fn check(setting: &Arg, values: &[String]) -> Result<()> {
+    let flags = values.iter().map(|value| format!("--{}={value}", setting.get_long().unwrap_or_default()));
+    let alone = Command::new("").no_binary_name(true).arg(setting.clone().env(None));
+    if let Err(error) = alone.try_get_matches_from(flags) {
+        let message = error.to_string();
+        bail!("{}", message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default());
+    }
+    Ok(())
+}
+
+fn with_defaults(command: Command, defaults: &Defaults) -> Command {
+    command
+        .mut_args(|arg| match arg.get_env().and_then(|env| defaults.get(env.to_str()?)) {
+            Some(values) => arg.default_values(values),
+            None => arg,
+        })
+        .mut_subcommands(|subcommand| with_defaults(subcommand, defaults))
+}

@@ -1,0 +1,35 @@
+//! Every setting of Hopline's binaries, and the process set-up that they share.
+//!
+//! A setting is declared once, as a clap argument with a `HOPLINE_*` variable. That makes it a flag, a
+//! variable and a key in `hopline.toml`, in that order of precedence.
+
+mod file;
+mod links;
+mod process;
+mod publishing;
+mod server;
+mod store;
+
+pub use links::{Aliases, LinkSettings};
+pub use process::{run, stop_signal};
+pub use publishing::PublishingSettings;
+pub use server::ServerSettings;
+pub use store::StoreSettings;
+
+/// One file serves both binaries, so each must know the other's keys to tell them from typing errors.
+#[derive(clap::Parser)]
+struct AllSettings {
+    #[command(flatten)]
+    store: StoreSettings,
+    #[command(flatten)]
+    server: ServerSettings,
+    #[command(flatten)]
+    links: LinkSettings,
+    #[command(flatten)]
+    publishing: PublishingSettings,
+}
+
+/// An empty value is how deployments leave a variable unset.
+fn non_empty(value: &Option<String>) -> Option<&str> {
+    value.as_deref().map(str::trim).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+use hopline_store::Store;
+
+use crate::non_empty;
+
+const DATABASE_FILE: &str = "hopline.db";
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Store")]
+pub struct StoreSettings {
+    /// The folder that holds the SQLite store [default: ~/.local/share/hopline]
+    #[arg(long, env = "HOPLINE_DATA", value_name = "DIR", global = true)]
+    pub data: Option<PathBuf>,
+
+    /// The database, as sqlite://FILE, in place of --data
+    #[arg(long, env = "HOPLINE_DATABASE_URL", value_name = "URL", global = true, hide_env_values = true)]
+    pub database_url: Option<String>,
+}
+
+impl StoreSettings {
+    pub async fn open(&self) -> Result<Store> {
+        Ok(Store::open(&self.file()?).await?)
+    }
+
+    pub fn file(&self) -> Result<PathBuf> {
+        match (&self.data, non_empty(&self.database_url)) {
+            (Some(_), Some(_)) => bail!("both `data` and `database_url` are set; keep one"),
+            (Some(folder), None) => Ok(folder.join(DATABASE_FILE)),
+            (None, Some(url)) => {
+                let file = url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:"));
+                let file =
+                    file.filter(|file| !file.is_empty() && !file.starts_with(':') && !file.contains('?'));
+                Ok(file.context("`database_url` must be sqlite://FILE, with no options")?.into())
+            }
+            (None, None) => {
+                let home = etcetera::choose_base_strategy().context("there is no home folder; set --data")?;
+                Ok(home.data_dir().join("hopline").join(DATABASE_FILE))
+            }
+        }
+    }
+
+    /// The flag that makes another command open this store.
+    pub fn as_flag(&self) -> String {
+        match (&self.data, non_empty(&self.database_url)) {
+            (Some(folder), _) => format!(" --data {}", shell_words::quote(&folder.to_string_lossy())),
+            (None, Some(_)) => " --database-url URL".into(),
+            (None, None) => String::new(),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+-- Times are milliseconds since the Unix epoch. Text compares byte by byte.
+-- Every table that changes with a link carries its code, the shard key, so that one change is a
+-- transaction on one shard. Nothing relies on foreign keys or on auto-increment order.
+
+CREATE TABLE links (
+    code       TEXT    NOT NULL,
+    domain     TEXT    NOT NULL, -- Empty for the default domain.
+    id         BLOB    NOT NULL, -- Tells this link from any other attempt at its code.
+    owner      TEXT    NOT NULL,
+    long_url   TEXT    NOT NULL,
+    host       TEXT    NOT NULL, -- The destination's, for search.
+    title      TEXT,
+    tags       TEXT    NOT NULL, -- A JSON array.
+    state      TEXT    NOT NULL,
+    expires_at INTEGER,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    version    INTEGER NOT NULL,
+    PRIMARY KEY (code, domain)
+) STRICT;
+CREATE INDEX links_by_age ON links (created_at, id);
+CREATE INDEX links_by_owner ON links (owner, created_at, id);
+CREATE INDEX links_by_host ON links (host);
+
+-- Tags and the words of titles, for search.
+CREATE TABLE link_terms (
+    code   TEXT NOT NULL,
+    domain TEXT NOT NULL,
+    kind   TEXT NOT NULL,
+    term   TEXT NOT NULL,
+    PRIMARY KEY (code, domain, kind, term)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX link_terms_by_term ON link_terms (kind, term);
+
+-- Recent edits, which every instance polls to keep its cache current.
+CREATE TABLE link_changes (
+    changed_at INTEGER NOT NULL,
+    code       TEXT    NOT NULL,
+    domain     TEXT    NOT NULL,
+    version    INTEGER NOT NULL,
+    PRIMARY KEY (changed_at, code, domain, version)
+) STRICT, WITHOUT ROWID;
+
+-- The duty to publish a change, until it is in every namespace's queue.
+CREATE TABLE outbox (
+    changed_at INTEGER NOT NULL,
+    code       TEXT    NOT NULL,
+    domain     TEXT    NOT NULL,
+    version    INTEGER NOT NULL,
+    urgent     INTEGER NOT NULL,
+    PRIMARY KEY (changed_at, code, domain, version)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE kv_namespaces (
+    id TEXT NOT NULL PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
+-- A namespace's queue and what it holds. The columns are explained on `KeyState`.
+CREATE TABLE kv_keys (
+    namespace         TEXT    NOT NULL,
+    code              TEXT    NOT NULL,
+    domain            TEXT    NOT NULL,
+    priority          INTEGER,
+    queued_at         INTEGER,
+    due_at            INTEGER,
+    requeued          INTEGER NOT NULL,
+    open_attempt      INTEGER,
+    attempted_at      INTEGER NOT NULL,
+    touched_at        INTEGER NOT NULL,
+    settles_at        INTEGER,
+    published_version INTEGER,
+    present           INTEGER NOT NULL,
+    failures          INTEGER NOT NULL,
+    PRIMARY KEY (namespace, code, domain)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX kv_keys_queue ON kv_keys (namespace, priority, due_at) WHERE priority IS NOT NULL;
+
+CREATE TABLE idempotency_claims (
+    owner           TEXT    NOT NULL,
+    idempotency_key TEXT    NOT NULL,
+    body_hash       BLOB    NOT NULL,
+    plan            TEXT    NOT NULL, -- JSON: the code and link id chosen for each item.
+    holder          BLOB    NOT NULL,
+    leased_until    INTEGER NOT NULL,
+    response        TEXT,
+    created_at      INTEGER NOT NULL,
+    PRIMARY KEY (owner, idempotency_key)
+) STRICT;
+CREATE INDEX idempotency_claims_by_age ON idempotency_claims (created_at);
+
+CREATE TABLE api_keys (
+    hash       BLOB    NOT NULL PRIMARY KEY,
+    id         TEXT    NOT NULL UNIQUE,
+    name       TEXT    NOT NULL,
+    owner      TEXT    NOT NULL,
+    scope      TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    revoked_at INTEGER
+) STRICT;
+
+-- Hosts that have codes of their own. Any other host means the default domain.
+CREATE TABLE domains (
+    host TEXT NOT NULL PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
+-- Small shared state as JSON: the code counter and its key, the public URL, leases and budgets.
+CREATE TABLE documents (
+    name TEXT NOT NULL PRIMARY KEY,
+    body TEXT NOT NULL
+) STRICT;

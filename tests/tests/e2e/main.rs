@@ -1,0 +1,11 @@
+//! One test binary, so that it is linked once.
+
+mod api;
+mod commands;
+mod durability;
+mod edge;
+mod idempotency;
+mod listing;
+mod redirects;
+mod stack;
+mod under_wrangler;

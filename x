@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Hopline's one task script. Each task lives in infra/tasks and installs what it needs.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage() {
+  cat <<'USAGE'
+Usage: ./x TASK
+
+  dev              Run the origin and the Worker on this machine
+  test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
+  build            Put release builds in dist/
+  bench [NAME]     Measure edge, origin or mint beside its baseline
+  worker           Build the Worker into edge/worker/build
+USAGE
+}
+
+source infra/tasks/tools.sh
+source infra/tasks/build.sh
+source infra/tasks/dev.sh
+source infra/tasks/test.sh
+
+case "${1:-help}" in
+  dev | test | build | bench | worker) "task_$1" "${@:2}" ;;
+  help | -h | --help) usage ;;
+  *) usage >&2 && die "there is no task called '$1'" ;;
+esac
