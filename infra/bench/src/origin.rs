@@ -102,7 +102,7 @@ fn nginx_config(codes: &[String], port: u16) -> String {
         .map(|kind| format!("{kind}_temp_path {kind};"))
         .concat();
     format!(
-        "daemon off; master_process off; pid nginx.pid; events {{}}
+        "daemon off; master_process off; user root; pid nginx.pid; events {{}}
         http {{
             access_log off; keepalive_requests 100000000; {temporary}
             map_hash_max_size 1048576; map_hash_bucket_size 256;
