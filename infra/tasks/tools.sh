@@ -87,7 +87,7 @@ from_conda() {
 }
 
 need_node_modules() {
-  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
+  if [ ! -f node_modules/.package-lock.json ] || [ package-lock.json -nt node_modules/.package-lock.json ]; then
     say "Installing wrangler and the other npm packages"
     npm ci --loglevel=error >&2
   fi

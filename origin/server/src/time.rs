@@ -15,6 +15,8 @@ impl std::str::FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        // Programs write this day for "never", and it lies just past the last time that can be kept.
+        let text = if text.starts_with("9999-12-31T") { "9999-12-30T00:00:00Z" } else { text };
         let time: Timestamp = text.trim().parse().map_err(|_| {
             format!("`{text}` is not an RFC 3339 time with an offset, such as 2030-01-01T12:00:00Z")
         })?;

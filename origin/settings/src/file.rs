@@ -1,5 +1,6 @@
 //! Reads `hopline.toml` into the defaults of the command line's arguments.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -24,12 +25,19 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
             .global(true)
             .help("The settings file [default: hopline.toml in the current folder, if there is one]"),
     );
-    let named = command.clone().get_matches().remove_one::<PathBuf>("config");
+    let named = with_defaults(command.clone(), &Defaults::new()).get_matches().remove_one::<PathBuf>("config");
     let defaults = match named.or_else(|| Some(DEFAULT_FILE.into()).filter(|file: &PathBuf| file.exists())) {
         Some(file) => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
         None => Defaults::new(),
     };
-    Ok(Cli::from_arg_matches(&with_defaults(command, &defaults).get_matches())?)
+    let mut matches = with_defaults(command, &defaults).get_matches();
+    // These two are one choice, so the usual precedence holds between them.
+    match matches.value_source("data").cmp(&matches.value_source("database_url")) {
+        Ordering::Less => matches.try_clear_id("data")?,
+        Ordering::Greater => matches.try_clear_id("database_url")?,
+        Ordering::Equal => false,
+    };
+    Ok(Cli::from_arg_matches(&matches)?)
 }
 
 fn read(file: &Path) -> Result<Defaults> {
@@ -45,9 +53,14 @@ fn read(file: &Path) -> Result<Defaults> {
         else {
             bail!("unknown key `{key}`; docs/settings.md lists the keys");
         };
-        let values =
-            as_arguments(value).with_context(|| format!("`{key}` must be text, a number or a list"))?;
+        let mut values = as_arguments(value).with_context(|| format!("`{key}` must be text, a number or a list"))?;
         check(setting, &values).with_context(|| format!("`{key}` has a wrong value"))?;
+        // The file must mean the same store from whichever folder a command is run.
+        if let ("HOPLINE_DATA", [path], Some(folder)) = (variable.as_str(), &mut values[..], file.parent())
+            && !path.starts_with("~/")
+        {
+            *path = folder.join(&path).to_string_lossy().into();
+        }
         ensure!(defaults.insert(variable, values).is_none(), "`{key}` is set twice");
     }
     Ok(defaults)
@@ -80,9 +93,13 @@ fn check(setting: &Arg, values: &[String]) -> Result<()> {
 
 fn with_defaults(command: Command, defaults: &Defaults) -> Command {
     command
-        .mut_args(|arg| match arg.get_env().and_then(|env| defaults.get(env.to_str()?)) {
-            Some(values) => arg.default_values(values),
-            None => arg,
+        .mut_args(|mut arg| {
+            let Some(variable) = arg.get_env().map(|env| env.to_string_lossy().into_owned()) else { return arg };
+            if let Some(values) = defaults.get(&variable) {
+                arg = arg.default_values(values).hide_default_value(true);
+            }
+            // An empty value is how deployments leave a variable unset.
+            if std::env::var_os(variable).is_some_and(|value| value.is_empty()) { arg.env(None) } else { arg }
         })
         .mut_subcommands(|subcommand| with_defaults(subcommand, defaults))
 }

@@ -29,7 +29,7 @@ struct AllSettings {
     publishing: PublishingSettings,
 }
 
-/// An empty value is how deployments leave a variable unset.
+/// An empty secret must never count as one.
 fn non_empty(value: &Option<String>) -> Option<&str> {
     value.as_deref().map(str::trim).filter(|value| !value.is_empty())
 }

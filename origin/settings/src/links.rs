@@ -1,4 +1,5 @@
 use clap::{ValueEnum, value_parser};
+use url::Url;
 
 /// Each of these runs code or reads files on the visitor's machine.
 const FORBIDDEN_SCHEMES: [&str; 4] = ["javascript", "data", "vbscript", "file"];
@@ -14,6 +15,10 @@ pub enum Aliases {
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Links")]
 pub struct LinkSettings {
+    /// What short URLs start with, such as https://go.example.com [default: the server's address]
+    #[arg(long, env = "HOPLINE_PUBLIC_URL", value_name = "URL", value_parser = origin_of)]
+    pub public_url: Option<String>,
+
     /// Which aliases are accepted
     #[arg(long, env = "HOPLINE_ALIASES", default_value = "separated")]
     pub aliases: Aliases,
@@ -40,5 +45,16 @@ fn scheme(text: &str) -> Result<String, &'static str> {
         Err("this scheme can never be allowed")
     } else {
         Ok(scheme)
+    }
+}
+
+fn origin_of(text: &str) -> Result<String, &'static str> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("give a URL such as https://go.example.com")?;
+    let origin = url.origin().ascii_serialization();
+    if url.as_str().trim_end_matches('/') == origin {
+        Ok(origin)
+    } else {
+        Err("give only a scheme and a host; codes are served from the root")
     }
 }

@@ -1,7 +1,5 @@
 use std::net::SocketAddr;
 
-use url::Url;
-
 use crate::non_empty;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -10,10 +8,6 @@ pub struct ServerSettings {
     /// The address and port to listen on
     #[arg(long, env = "HOPLINE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
-
-    /// What short URLs start with, such as https://go.example.com [default: the listening address]
-    #[arg(long, env = "HOPLINE_PUBLIC_URL", value_name = "URL", value_parser = origin_of)]
-    pub public_url: Option<String>,
 
     /// The Worker's EDGE_SECRET
     #[arg(long, env = "HOPLINE_EDGE_SECRET", value_name = "SECRET", hide_env_values = true)]
@@ -42,15 +36,4 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.replacen("localhost:", "127.0.0.1:", 1)
         .parse()
         .map_err(|_| "give an address and a port, such as 0.0.0.0:8080")
-}
-
-fn origin_of(text: &str) -> Result<String, &'static str> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or("give a URL such as https://go.example.com")?;
-    let origin = url.origin().ascii_serialization();
-    if url.as_str().trim_end_matches('/') == origin {
-        Ok(origin)
-    } else {
-        Err("give only a scheme and a host; codes are served from the root")
-    }
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use etcetera::BaseStrategy;
 use hopline_store::Store;
 
@@ -13,6 +14,7 @@ const DATABASE_FILE: &str = "hopline.db";
 pub struct StoreSettings {
     /// The folder that holds the SQLite store [default: ~/.local/share/hopline]
     #[arg(long, env = "HOPLINE_DATA", value_name = "DIR", global = true)]
+    #[arg(value_parser = PathBufValueParser::new().map(with_home))]
     pub data: Option<PathBuf>,
 
     /// The database, as sqlite://FILE, in place of --data
@@ -50,4 +52,9 @@ impl StoreSettings {
             (None, None) => String::new(),
         }
     }
+}
+
+/// No shell expands `~` in a settings file or a service unit.
+fn with_home(path: PathBuf) -> PathBuf {
+    path.strip_prefix("~").ok().zip(std::env::home_dir()).map_or(path.clone(), |(rest, home)| home.join(rest))
 }

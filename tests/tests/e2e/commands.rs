@@ -93,3 +93,24 @@ fn commands_that_race_to_create_a_store_all_succeed() {
     });
     assert_eq!(urls.len(), 6);
 }
+
+#[test]
+fn settings_lead_to_the_store_and_the_public_url_that_they_name() {
+    let home = tempfile::tempdir().unwrap();
+    let shorten = || {
+        let mut command = hopline_command("hopline", home.path());
+        command.args(["shorten", "example.com", "--config", "etc/hopline.toml"]).env("HOPLINE_DATA", "");
+        command
+    };
+    std::fs::create_dir(home.path().join("etc")).unwrap();
+    for (data, folder) in [("~/mine", "mine"), ("beside", "etc/beside")] {
+        let file = format!("data = {data:?}\npublic_url = \"https://go.example/\"");
+        std::fs::write(home.path().join("etc/hopline.toml"), file).unwrap();
+        assert!(stdout_of(&mut shorten()).starts_with("https://go.example/"));
+        assert!(home.path().join(folder).join("hopline.db").exists(), "{data}");
+    }
+    stdout_of(shorten().env("HOPLINE_DATABASE_URL", "sqlite://by-variable.db"));
+    stdout_of(shorten().env("HOPLINE_DATABASE_URL", "sqlite://unused.db").args(["--data", "by-flag"]));
+    let exists = |path: &str| home.path().join(path).exists();
+    assert!(exists("by-variable.db") && exists("by-flag") && !exists("unused.db"));
+}

@@ -24,7 +24,7 @@ async fn search_matches_the_starts_of_codes_hosts_and_words() {
     let api = &origin.api;
     for (alias, url, title, tag) in [
         ("spring-sale", "https://www.Shop.example/", "Große Aktion: 50% off", "ads"),
-        ("our_docs", "https://docs.example/shop", "The e-mail guide", "help"),
+        ("our_docs", "https://bücher.example/shop", "The e-mail guide", "help"),
         ("gone-away", "https://docs.example/", "The old guide", "help"),
     ] {
         api.mint(json!({ "longUrl": url, "customAlias": alias, "title": title, "tags": [tag] })).await;
@@ -38,6 +38,7 @@ async fn search_matches_the_starts_of_codes_hosts_and_words() {
         ("q=GROß", &["spring-sale"]),
         ("q=50%25", &["spring-sale"]),
         ("q=mail", &["our_docs"]),
+("q=Bücher", &["our_docs"]),
         ("q=gui+e-m", &["our_docs"]),
         ("tag=help", &["our_docs"]),
         ("tag=help&q=spring", &[]),

@@ -77,7 +77,7 @@ fn cases() -> Vec<Case> {
             ..at("/CODE")
         },
         with(json!({ "private": true }), at("/CODE")),
-        with(json!({ "expiresAt": "2999-01-01T00:00:00Z" }), at("/CODE")),
+        with(json!({ "expiresAt": "9999-12-31T23:59:59Z" }), at("/CODE")),
         with(json!({ "customAlias": "My-Doc" }), unchanged("https://example.com/upper")),
         with(json!({ "customAlias": "my-doc" }), unchanged("https://example.com/lower")),
         with(json!({ "customAlias": "api-docs" }), at("/%61pi-docs")),

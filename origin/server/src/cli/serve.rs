@@ -37,7 +37,7 @@ impl Serve {
             format!("cannot listen on {}; choose another address with --listen", self.server.listen)
         })?;
         let address = listener.local_addr()?;
-        let public_url = self.server.public_url.clone().unwrap_or_else(|| url_of(address));
+        let public_url = self.links.public_url.clone().unwrap_or_else(|| url_of(address));
         store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
 
         let cache =

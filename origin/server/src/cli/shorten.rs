@@ -40,8 +40,8 @@ pub struct Shorten {
 
 impl Shorten {
     pub(super) async fn run(self, store: &Store, output: Output) -> Result<()> {
-        let public_url: Option<String> = store.document(PUBLIC_URL_DOCUMENT).await?;
-        let public_url = public_url.unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
+        let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
+        let public_url = self.settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
         let cache = Arc::new(LinkCache::new(store.clone(), 0).await?);
         let links = Links::open(store.clone(), cache, self.settings, public_url).await?;
         let new = NewLink {

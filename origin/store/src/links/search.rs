@@ -122,9 +122,9 @@ fn push_prefix(query: &mut Query, column: &'static str, prefix: &str) {
         .push_bind(format!("{prefix}{}", char::MAX));
 }
 
-/// People leave `www.` out when they search.
+/// People leave `www.` out when they search, and do not type punycode.
 fn host_prefixes(text: &str) -> [String; 2] {
-    let host = text.to_lowercase();
+    let host = idna::domain_to_ascii(text).unwrap_or_else(|_| text.to_lowercase());
     [format!("www.{host}"), host]
 }
 
