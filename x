@@ -7,10 +7,10 @@ usage() {
   cat <<'USAGE'
 Usage: ./x TASK
 
-  dev              Run the origin and the Worker on this machine
+  dev [--pipeline] Run the origin and the Worker here; with --pipeline, also a bucket, Kafka and ClickHouse
   test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
   build            Put release builds in dist/
-  bench [NAME]     Measure edge, origin or mint beside its baseline
+  bench [NAME]     Measure edge, origin, mint or ingest beside its baseline
   worker           Build the Worker into edge/worker/build
 USAGE
 }
@@ -18,6 +18,7 @@ USAGE
 source infra/tasks/tools.sh
 source infra/tasks/build.sh
 source infra/tasks/dev.sh
+source infra/tasks/pipeline.sh
 source infra/tasks/test.sh
 
 case "${1:-help}" in

@@ -9,19 +9,21 @@ task_worker() {
 }
 
 task_build() {
-  task_worker
+  need "${WORKER_TOOLS[@]}" make perl
+  build_worker
   say "Building the release binaries. The first time takes some minutes."
-  cargo build --locked --release -p hopline
+  cargo build --locked --release -p hopline -p hopline-ingest -p hopline-bench
   mkdir -p dist/worker
-  install "$CARGO_TARGET_DIR/release/hopline" dist/
+  install "$CARGO_TARGET_DIR"/release/hopline{,-ingest} dist/
   cp edge/worker/build/index.js edge/worker/build/index_bg.wasm dist/worker/
   say "Built dist/"
 }
 
 task_bench() {
-  need "${WORKER_TOOLS[@]}" wrk nginx
+  need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" wrk nginx gzip
+  need_python_packages
   task_build
-  HOPLINE_TEST_BINARIES=$PWD/dist cargo run --locked --release -p hopline-bench -- "$@"
+  HOPLINE_TEST_BINARIES=$PWD/dist "$CARGO_TARGET_DIR/release/hopline-bench" "$@"
 }
 
 build_worker() {

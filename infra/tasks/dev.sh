@@ -7,12 +7,19 @@ EDGE_PORT=${HOPLINE_DEV_EDGE_PORT:-8787}
 ORIGIN=http://127.0.0.1:$ORIGIN_PORT
 EDGE=http://127.0.0.1:$EDGE_PORT
 STARTED=""
+# The command that each log file is given to.
+DELIVER_LOG=(hopline clicks load)
+PIPELINE_GREETING=""
 
 task_dev() {
-  [ $# -eq 0 ] || die "dev takes no argument, but got '$1'"
-  need "${WORKER_TOOLS[@]}" curl
+  case "$*" in
+    "") need "${WORKER_TOOLS[@]}" curl ;;
+    --pipeline) need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" curl ;;
+    *) die "dev takes only --pipeline, but got '$*'" ;;
+  esac
   require_free "$ORIGIN_PORT" HOPLINE_DEV_ORIGIN_PORT
   require_free "$EDGE_PORT" HOPLINE_DEV_EDGE_PORT
+  [ $# -eq 0 ] || prepare_pipeline
   build_worker
   say "Building the origin. The first time takes some minutes."
   cargo build --locked -p hopline
@@ -20,11 +27,13 @@ task_dev() {
 
   mkdir -p "$DEV"
   export HOPLINE_DATA=$DEV/data HOPLINE_EDGE_SECRET=local-development-only
-  unset HOPLINE_DATABASE_URL HOPLINE_KV_TOKEN
+  unset HOPLINE_DATABASE_URL HOPLINE_KV_TOKEN HOPLINE_CLICKHOUSE_URL
+  # A hopline.toml meant for a real deployment must not reach this stack.
+  export HOPLINE_CONFIG=/dev/null
   trap stop_all EXIT
   trap 'exit 0' INT TERM HUP
-  start edge wrangler dev --port "$EDGE_PORT" --inspector-port 0 --persist-to "$DEV/wrangler" \
-    --var "ORIGIN_URL:$ORIGIN" --var "EDGE_SECRET:$HOPLINE_EDGE_SECRET" --show-interactive-dev-session=false
+  [ $# -eq 0 ] || start_pipeline
+  start edge run_edge
   local kv=$EDGE/cdn-cgi/local/explorer/api/storage/kv/namespaces/hopline-local
   await edge curl -fs "$kv/keys"
   start origin hopline serve --listen "127.0.0.1:$ORIGIN_PORT" --public-url "$EDGE" --kv-url "$kv"
@@ -34,19 +43,31 @@ task_dev() {
   wait
 }
 
+run_edge() {
+  trap : TERM # Stays until the last log file is delivered.
+  wrangler dev -c wrangler.toml -c infra/dev/tail.toml --env local --port "$EDGE_PORT" --inspector-port 0 \
+    --var "ORIGIN_URL:$ORIGIN" --var "EDGE_SECRET:$HOPLINE_EDGE_SECRET" \
+    --persist-to "$DEV/wrangler" --show-interactive-dev-session=false 2>&1 |
+    node infra/dev/logpush.ts "$DEV/logpush" "${DELIVER_LOG[@]}"
+}
+
 greet() {
   cat <<GREETING
 
 Hopline is running. Ctrl-C stops it; links are kept in $DEV.
 
-  Edge     $EDGE
-  Origin   $ORIGIN (process $(cat "$DEV/origin.pid"))
-  API key  $(cat "$DEV/key")
-  Logs     $DEV/*.log
+  Edge        $EDGE
+  Origin      $ORIGIN (process $(cat "$DEV/origin.pid"))
+  API key     $(cat "$DEV/key")
+  Logs        $DEV/*.log$PIPELINE_GREETING
 
 Make a link:
 
   curl $EDGE/api/v1/shorten -H 'Authorization: Bearer $(cat "$DEV/key")' -d '{"longUrl": "https://example.com/"}'
+
+Open its shortUrl, and see the clicks (curl counts as a bot):
+
+  curl $EDGE/api/v1/stats -H 'Authorization: Bearer $(cat "$DEV/key")'
 
 GREETING
 }

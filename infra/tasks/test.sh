@@ -2,10 +2,14 @@
 # Every check that CI runs.
 
 task_test() {
-  need "${WORKER_TOOLS[@]}" rustfmt clippy shellcheck
+  need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" rustfmt clippy shellcheck
+  need_python_packages
+  [ -z "${HOPLINE_TEST_DURABLE_BROKER:-}" ] || need_durable_broker
   build_worker
   [ $# -gt 0 ] || lint
   say "Building and running the tests. The first build takes some minutes."
+  # Also builds the binaries that the end-to-end tests run, which `cargo test` alone would not.
+  cargo build --locked --workspace --all-targets
   cargo test --locked --workspace "$@"
 }
 
@@ -15,6 +19,11 @@ lint() {
   shellcheck --external-sources --check-sourced x .ci/run
   biome ci --error-on-warnings --colors=off
   tsc
+  tsc --project infra/dev
+  local python=(infra/dev docs/examples) settings=infra/dev/pyproject.toml
+  ruff check --no-cache --config $settings "${python[@]}"
+  ruff format --no-cache --config $settings --check "${python[@]}"
+  mypy --cache-dir "$CACHE/mypy" --config-file $settings "${python[@]}"
   cargo clippy --locked --workspace --all-targets -- -D warnings
   wasm_cargo clippy --locked -p hopline-worker --target wasm32-unknown-unknown -- -D warnings
 }

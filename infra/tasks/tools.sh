@@ -22,6 +22,7 @@ usable() {
     wasm-rust) [ -d "$(rustc --print sysroot 2>/dev/null)/lib/rustlib/wasm32-unknown-unknown" ] ;;
     node) have node && have npm && at_least "$(node --version | tr -d v)" 22.19 ;;
     wasm-opt) have wasm-opt && at_least "$(wasm-opt --version | cut -d' ' -f3)" 121 ;;
+    python3) python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
     *) have "$1" ;;
   esac
 }
@@ -32,7 +33,9 @@ conda_packages() {
     wasm-rust) echo rust=1.96 rust-std-wasm32-unknown-unknown=1.96 ;;
     node) echo nodejs=24 ;;
     wasm-opt) echo binaryen ;;
-    shellcheck | nginx | wrk) echo "$1" ;;
+    python3) echo python=3.12 ;;
+    minio) echo minio-server ;;
+    shellcheck | nginx | wrk | make | perl) echo "$1" ;;
   esac
 }
 
@@ -43,6 +46,7 @@ advice() {
     wasm-rust) echo "Rust's wasm target (rustup target add wasm32-unknown-unknown)" ;;
     node) echo "Node.js 22.19 or later, with npm" ;;
     wasm-opt) echo "wasm-opt, from binaryen 121 or later" ;;
+    python3) echo "Python 3.10 or later, with venv" ;;
     cc) echo "a C compiler" ;;
     *) echo "$1" ;;
   esac
@@ -81,9 +85,30 @@ from_conda() {
   fi
   case $1 in
     wasm-rust) ;; # Native crates keep the machine's Rust; see wasm_cargo.
-    node | wasm-opt) PATH=$prefix/bin:$PATH ;; # Ahead of a copy that is too old.
+    node | wasm-opt | python3) PATH=$prefix/bin:$PATH ;; # Ahead of a copy that is too old.
     *) PATH=$PATH:$prefix/bin ;;
   esac
+}
+
+# from_crates CRATE VERSION [cargo install flags]: builds a tool once and puts it on the PATH.
+from_crates() {
+  local root=$CACHE/$1-$2
+  if [ ! -s "$root/.crates.toml" ]; then
+    say "Building $1 $2 into $root. This takes some minutes, once."
+    (unset CARGO_TARGET_DIR && cargo install "$1" --version "$2" --locked --debug --root "$root" "${@:3}")
+  fi
+  PATH=$root/bin:$PATH
+}
+
+need_python_packages() {
+  local venv=$CACHE/python-packages
+  if ! cmp -s infra/dev/requirements.txt "$venv/requirements.txt"; then
+    say "Installing ClickHouse's engine and the Python checkers into $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps -r infra/dev/requirements.txt >&2
+    cp infra/dev/requirements.txt "$venv/"
+  fi
+  PATH=$venv/bin:$PATH
 }
 
 need_node_modules() {

@@ -3,8 +3,10 @@
 
 pub mod fake_kv;
 mod http;
+pub mod logs;
 mod origin;
 mod process;
+pub mod services;
 mod workerd;
 mod wrangler;
 

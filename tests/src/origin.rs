@@ -78,7 +78,15 @@ impl Origin {
         self.command_of("hopline", arguments)
     }
 
-    pub fn command_of(&self, binary: &str, arguments: &[&str]) -> Command {
+    pub fn ingest(&self, arguments: &[&str]) -> Command {
+        self.command_of("hopline-ingest", arguments)
+    }
+
+    pub fn set(&mut self, variable: &str, value: &str) {
+        self.settings.insert(variable.into(), value.into());
+    }
+
+    fn command_of(&self, binary: &str, arguments: &[&str]) -> Command {
         let mut command = hopline_command(binary, self.folder.path());
         command.envs(&self.settings).args(arguments);
         command

@@ -32,5 +32,11 @@ async fn start(script: Script<'_>, cache_seconds: &str) -> Workerd {
 }
 
 fn contender<'a>(name: &'a str, worker: &'a Workerd) -> Contender<'a> {
-    Contender { name, server: &worker.process, url: format!("{}/{CODE}", worker.url), arguments: vec![] }
+    Contender {
+        name,
+        server: &worker.process,
+        url: format!("{}/{CODE}", worker.url),
+        arguments: vec![],
+        finish: None,
+    }
 }

@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use hopline_tests::{Process, stdout_of};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::machine::{cpu_millis, median, on_core, pin_to_first_core};
 
 const CONNECTIONS: u32 = 32;
 const ROUNDS: usize = 5;
@@ -15,6 +16,8 @@ pub struct Contender<'a> {
     pub url: String,
     /// Arguments for wrk after the URL.
     pub arguments: Vec<String>,
+    /// Finishes the work that the server put off, so that it counts towards the round.
+    pub finish: Option<&'a dyn Fn()>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,11 +35,7 @@ pub fn compare(title: &str, contenders: &[Contender]) {
     }
     let rounds: Vec<Vec<Round>> =
         (0..ROUNDS).map(|_| contenders.iter().map(Contender::round).collect()).collect();
-    let median = |figure: &dyn Fn(&[Round]) -> f64| {
-        let mut figures: Vec<_> = rounds.iter().map(|round| figure(round)).collect();
-        figures.sort_by(f64::total_cmp);
-        figures[ROUNDS / 2]
-    };
+    let median = |figure: &dyn Fn(&[Round]) -> f64| median(rounds.iter().map(|round| figure(round)));
     for (index, contender) in contenders.iter().enumerate() {
         println!(
             "  {:34} {:7.1} µs CPU a request {:8.0} a second {:6.2} times the baseline",
@@ -50,14 +49,12 @@ pub fn compare(title: &str, contenders: &[Contender]) {
 
 impl Contender<'_> {
     fn round(&self) -> Round {
-        let mut wrk = Command::new(if can_pin() { "taskset" } else { "wrk" });
-        if can_pin() {
-            wrk.args(["-c", "1", "wrk"]);
-        }
+        let mut wrk = on_core(1, &Command::new("wrk"));
         wrk.args(["-t1", &format!("-c{CONNECTIONS}"), &format!("-d{ROUND_SECONDS}s"), &self.url])
             .args(&self.arguments);
         let before = cpu_millis(self.server);
         let report = stdout_of(&mut wrk);
+        self.finish.inspect(|finish| finish());
         let spent = cpu_millis(self.server) - before;
         assert!(
             !report.contains("Non-2xx") && !report.contains("Socket errors"),
@@ -71,32 +68,5 @@ impl Contender<'_> {
             cpu_micros: spent as f64 * 1_000.0 / requests,
             per_second: requests / f64::from(ROUND_SECONDS),
         }
-    }
-}
-
-/// Of all the process's threads, user and system time together.
-fn cpu_millis(process: &Process) -> u64 {
-    let (mut system, id) = (System::new(), Pid::from_u32(process.id()));
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[id]),
-        false,
-        ProcessRefreshKind::nothing().with_cpu(),
-    );
-    system.process(id).expect("the server is running").accumulated_cpu_time()
-}
-
-fn can_pin() -> bool {
-    cfg!(target_os = "linux") && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
-}
-
-fn pin_to_first_core(process: &Process) {
-    if can_pin() {
-        stdout_of(Command::new("taskset").args([
-            "--all-tasks",
-            "--pid",
-            "--cpu-list",
-            "0",
-            &process.id().to_string(),
-        ]));
     }
 }

@@ -2,8 +2,11 @@
 //! `./x bench` builds and installs what they need.
 
 mod edge;
+mod ingest;
 mod load;
+mod machine;
 mod origin;
+mod stats;
 
 use clap::{Parser, ValueEnum};
 
@@ -12,6 +15,7 @@ enum Benchmark {
     Edge,
     Origin,
     Mint,
+    Ingest,
 }
 
 #[derive(Parser)]
@@ -19,16 +23,25 @@ enum Benchmark {
 struct Arguments {
     /// Which to run [default: all]
     benchmarks: Vec<Benchmark>,
+    #[arg(long, hide = true)]
+    digest: Option<std::path::PathBuf>,
 }
 
 #[tokio::main]
 async fn main() {
-    let chosen = Arguments::parse().benchmarks;
+    let Arguments { benchmarks: chosen, digest } = Arguments::parse();
+    if let Some(file) = digest {
+        return ingest::digest(&file);
+    }
     for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { &chosen } {
         match benchmark {
             Benchmark::Edge => edge::run().await,
             Benchmark::Origin => origin::redirects().await,
             Benchmark::Mint => origin::mints().await,
+            Benchmark::Ingest => {
+                ingest::run().await;
+                stats::run().await;
+            }
         }
     }
 }

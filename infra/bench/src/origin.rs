@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use hopline_tests::logs::CHROME;
 use hopline_tests::{Origin, Process, free_port, visit};
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
@@ -11,11 +12,16 @@ use crate::load::{Contender, compare};
 const LINKS: usize = 100_000;
 const ZIPF_EXPONENT: f64 = 0.95;
 const VISITS: usize = 1_000_000;
-const BROWSER: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
 
 pub async fn redirects() {
     let field = Field::prepare().await;
-    let hopline = field.visits("Hopline", &field.origin.process, &field.origin.url);
+    // Stats across links wait until the server has written every click that it holds.
+    let write_clicks = || {
+        let stats = field.origin.api.get("stats?from=2001-01-01&to=2001-01-01");
+        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(stats)).expect(200);
+    };
+    let hopline = field.visits("Hopline, every click stored", &field.origin.process, &field.origin.url);
+    let hopline = Contender { finish: Some(&write_clicks), ..hopline };
     compare(&format!("Origin redirects, {LINKS} links, Zipf {ZIPF_EXPONENT}"), &[field.baseline(), hopline]);
 }
 
@@ -32,6 +38,7 @@ pub async fn mints() {
         server: &field.origin.process,
         url: format!("{}/api/v1/shorten", field.origin.url),
         arguments: vec!["-s".into(), write(field.origin.folder.path(), "mint.lua", &script)],
+        finish: None,
     };
     compare("Minting over HTTP", &[field.baseline(), hopline]);
 }
@@ -68,7 +75,7 @@ impl Field {
         let script = format!(
             r#"local requests, sent = {{}}, 0
             function init()
-                wrk.headers["User-Agent"] = "{BROWSER}"
+                wrk.headers["User-Agent"] = "{CHROME}"
                 local built = {{}}
                 for path in io.lines({paths:?}) do
                     built[path] = built[path] or wrk.format("GET", path)
@@ -88,7 +95,13 @@ impl Field {
     }
 
     fn visits<'a>(&self, name: &'a str, server: &'a Process, url: &str) -> Contender<'a> {
-        Contender { name, server, url: url.into(), arguments: vec!["-s".into(), self.script.clone()] }
+        Contender {
+            name,
+            server,
+            url: url.into(),
+            arguments: vec!["-s".into(), self.script.clone()],
+            finish: None,
+        }
     }
 }
 

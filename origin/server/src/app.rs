@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use crate::links::Links;
 use crate::redirect::Redirector;
+use crate::stats::Clicks;
 use hopline_store::Store;
 
 pub struct App {
     pub store: Store,
     pub links: Links,
     pub redirector: Redirector,
+    pub clicks: Clicks,
 }
 
 pub type AppState = axum::extract::State<Arc<App>>;

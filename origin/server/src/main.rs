@@ -7,6 +7,7 @@ mod http;
 mod keys;
 mod links;
 mod redirect;
+mod stats;
 mod time;
 
 #[global_allocator]

@@ -25,7 +25,8 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
             .global(true)
             .help("The settings file [default: hopline.toml in the current folder, if there is one]"),
     );
-    let named = with_defaults(command.clone(), &Defaults::new()).get_matches().remove_one::<PathBuf>("config");
+    let named =
+        with_defaults(command.clone(), &Defaults::new()).get_matches().remove_one::<PathBuf>("config");
     let defaults = match named.or_else(|| Some(DEFAULT_FILE.into()).filter(|file: &PathBuf| file.exists())) {
         Some(file) => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
         None => Defaults::new(),
@@ -53,7 +54,8 @@ fn read(file: &Path) -> Result<Defaults> {
         else {
             bail!("unknown key `{key}`; docs/settings.md lists the keys");
         };
-        let mut values = as_arguments(value).with_context(|| format!("`{key}` must be text, a number or a list"))?;
+        let mut values =
+            as_arguments(value).with_context(|| format!("`{key}` must be text, a number or a list"))?;
         check(setting, &values).with_context(|| format!("`{key}` has a wrong value"))?;
         // The file must mean the same store from whichever folder a command is run.
         if let ("HOPLINE_DATA", [path], Some(folder)) = (variable.as_str(), &mut values[..], file.parent())
@@ -94,7 +96,9 @@ fn check(setting: &Arg, values: &[String]) -> Result<()> {
 fn with_defaults(command: Command, defaults: &Defaults) -> Command {
     command
         .mut_args(|mut arg| {
-            let Some(variable) = arg.get_env().map(|env| env.to_string_lossy().into_owned()) else { return arg };
+            let Some(variable) = arg.get_env().map(|env| env.to_string_lossy().into_owned()) else {
+                return arg;
+            };
             if let Some(values) = defaults.get(&variable) {
                 arg = arg.default_values(values).hide_default_value(true);
             }

@@ -3,13 +3,19 @@
 //! A setting is declared once, as a clap argument with a `HOPLINE_*` variable. That makes it a flag, a
 //! variable and a key in `hopline.toml`, in that order of precedence.
 
+mod bucket;
+mod clicks;
 mod file;
+mod kafka;
 mod links;
 mod process;
 mod publishing;
 mod server;
 mod store;
 
+pub use bucket::BucketSettings;
+pub use clicks::{SamplingSettings, SinkSettings};
+pub use kafka::KafkaSettings;
 pub use links::{Aliases, LinkSettings};
 pub use process::{run, stop_signal};
 pub use publishing::PublishingSettings;
@@ -27,6 +33,14 @@ struct AllSettings {
     links: LinkSettings,
     #[command(flatten)]
     publishing: PublishingSettings,
+    #[command(flatten)]
+    sampling: SamplingSettings,
+    #[command(flatten)]
+    sink: SinkSettings,
+    #[command(flatten)]
+    bucket: BucketSettings,
+    #[command(flatten)]
+    kafka: KafkaSettings,
 }
 
 /// An empty secret must never count as one.

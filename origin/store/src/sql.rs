@@ -46,3 +46,20 @@ pub fn inserted<T>(result: sqlx::Result<T>) -> Result<bool> {
 pub fn key_of(row: &Row) -> sqlx::Result<LinkKey> {
     Ok(LinkKey { code: row.try_get("code")?, domain: row.try_get("domain")? })
 }
+
+/// Runs `head VALUES … tail` over the rows. Batches are powers of two, so that few distinct statements
+/// are prepared and the connection's cache keeps them.
+pub async fn insert_rows<T>(
+    connection: &mut Connection,
+    (head, tail): (&str, &str),
+    rows: impl IntoIterator<Item = T>,
+    mut push_row: impl FnMut(&mut Separated<'_, Db, &'static str>, T),
+) -> Result<()> {
+    let mut rows = Vec::from_iter(rows).into_iter();
+    while let Some(log) = rows.len().min(CHUNK_ROWS).checked_ilog2() {
+        let mut query = Query::new(head);
+        query.push_values(rows.by_ref().take(1 << log), |mut row, item| push_row(&mut row, item)).push(tail);
+        query.build().execute(&mut *connection).await?;
+    }
+    Ok(())
+}

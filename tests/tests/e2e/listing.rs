@@ -38,7 +38,7 @@ async fn search_matches_the_starts_of_codes_hosts_and_words() {
         ("q=GROß", &["spring-sale"]),
         ("q=50%25", &["spring-sale"]),
         ("q=mail", &["our_docs"]),
-("q=Bücher", &["our_docs"]),
+        ("q=Bücher", &["our_docs"]),
         ("q=gui+e-m", &["our_docs"]),
         ("tag=help", &["our_docs"]),
         ("tag=help&q=spring", &[]),

@@ -1,6 +1,7 @@
 //! One test binary, so that it is linked once.
 
 mod api;
+mod clicks;
 mod commands;
 mod durability;
 mod edge;

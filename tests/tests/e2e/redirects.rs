@@ -45,9 +45,8 @@ fn refused(status: u16, case: Case) -> Case {
     Case { status, location: "", ..case }
 }
 
-fn with(fields: Value, mut case: Case) -> Case {
-    case.link.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    case
+fn with(fields: Value, case: Case) -> Case {
+    Case { link: hopline_tests::logs::with(case.link, fields), ..case }
 }
 
 fn cases() -> Vec<Case> {

@@ -1,5 +1,6 @@
 //! The `hopline` command. Results go to stdout; logs and progress go to stderr.
 
+mod clicks;
 mod key;
 mod serve;
 mod shorten;
@@ -33,6 +34,9 @@ enum Command {
     Key(key::Key),
     /// Make a link and print its short URL
     Shorten(shorten::Shorten),
+    /// Count clicks from log files
+    #[command(subcommand)]
+    Clicks(clicks::Clicks),
 }
 
 pub async fn run(cli: Cli) -> Result<()> {
@@ -40,6 +44,7 @@ pub async fn run(cli: Cli) -> Result<()> {
     let output = Output { json: cli.json };
     let outcome = match cli.command {
         Command::Serve(serve) => serve.run(&store, &cli.store).await,
+        Command::Clicks(clicks) => clicks.run(&store, output).await,
         Command::Key(key) => key.run(&store, output).await,
         Command::Shorten(shorten) => shorten.run(&store, output).await,
     };

@@ -6,9 +6,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use hopline_clicks::Sink;
+use hopline_clicks::direct::DirectClicks;
 use hopline_kv_sync::client::Https;
 use hopline_kv_sync::{Options, Publisher};
-use hopline_settings::{LinkSettings, PublishingSettings, ServerSettings, StoreSettings};
+use hopline_settings::{
+    LinkSettings, PublishingSettings, SamplingSettings, ServerSettings, SinkSettings, StoreSettings,
+};
 use hopline_store::Store;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -17,8 +21,9 @@ use tokio_util::sync::CancellationToken;
 use crate::app::App;
 use crate::links::{Links, PUBLIC_URL_DOCUMENT};
 use crate::redirect::{LinkCache, Redirector, follow_changes};
+use crate::stats::Clicks;
 
-const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
+const TIDY_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct Serve {
@@ -28,6 +33,10 @@ pub struct Serve {
     links: LinkSettings,
     #[command(flatten)]
     publishing: PublishingSettings,
+    #[command(flatten)]
+    sampling: SamplingSettings,
+    #[command(flatten)]
+    sink: SinkSettings,
 }
 
 impl Serve {
@@ -42,21 +51,26 @@ impl Serve {
 
         let cache =
             Arc::new(LinkCache::new(store.clone(), u64::from(self.server.cache_megabytes) << 20).await?);
+        let sink = self.sink.open(store);
+        let direct = Arc::new(DirectClicks::new(sink.clone(), self.sampling.sampling()));
         let app = Arc::new(App {
             store: store.clone(),
             links: Links::open(store.clone(), Arc::clone(&cache), self.links, public_url.clone()).await?,
-            redirector: Redirector::new(Arc::clone(&cache), self.server.edge_secrets()),
+            redirector: Redirector::new(Arc::clone(&cache), self.server.edge_secrets(), Arc::clone(&direct)),
+            clicks: Clicks { sink: sink.clone(), direct: Arc::clone(&direct) },
         });
 
         let stop_jobs = CancellationToken::new();
         let mut jobs = JoinSet::new();
+        jobs.spawn(direct.run(stop_jobs.clone()));
         if let Some(namespace) = self.publishing.kv_url.clone() {
             let transport = Https::new(&namespace, self.publishing.token())?;
             let publisher =
                 Publisher::register(store.clone(), transport, namespace, Options::default()).await?;
             jobs.spawn(publisher.run(stop_jobs.clone()));
         }
-        let upkeep = futures_util::future::join(follow_changes(store.clone(), cache), prune(store.clone()));
+        let upkeep =
+            futures_util::future::join(follow_changes(store.clone(), cache), tidy(store.clone(), sink));
         let upkeep = tokio::spawn(upkeep);
 
         tracing::info!("listening on http://{address}");
@@ -84,11 +98,14 @@ fn url_of(address: SocketAddr) -> String {
     }
 }
 
-async fn prune(store: Store) {
+async fn tidy(store: Store, sink: Sink) {
     loop {
         if let Err(error) = store.prune(hopline_store::now()).await {
             tracing::warn!("cannot remove old bookkeeping rows: {error}");
         }
-        tokio::time::sleep(PRUNE_INTERVAL).await;
+        if let Err(error) = sink.summarise().await {
+            tracing::warn!("cannot summarise past days' clicks: {error}");
+        }
+        tokio::time::sleep(TIDY_INTERVAL).await;
     }
 }

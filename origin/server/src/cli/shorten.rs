@@ -41,7 +41,8 @@ pub struct Shorten {
 impl Shorten {
     pub(super) async fn run(self, store: &Store, output: Output) -> Result<()> {
         let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
-        let public_url = self.settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
+        let public_url =
+            self.settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
         let cache = Arc::new(LinkCache::new(store.clone(), 0).await?);
         let links = Links::open(store.clone(), cache, self.settings, public_url).await?;
         let new = NewLink {
@@ -53,7 +54,8 @@ impl Shorten {
             tags: Some(self.tags),
         };
         let edge = links.edge_of_new_links().await?;
-        let link = links.view_with(links.mint(&self.owner.owner, "", vec![Ok(new)]).await?.remove(0)?, edge);
+        let link =
+            links.view_of_new(links.mint(&self.owner.owner, "", vec![Ok(new)]).await?.remove(0)?, edge);
         output.print(&link, &link.short_url)
     }
 }

@@ -2,6 +2,7 @@
 //! the redirect itself.
 
 use std::convert::Infallible;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,11 +37,12 @@ pub async fn serve(mut listener: TcpListener, app: Arc<App>, stop: CancellationT
     let connections = GracefulShutdown::new();
     let mut protocol = http1::Builder::new();
     protocol.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).writev(false);
-    while let Some((stream, _)) = stop.run_until_cancelled(axum::serve::Listener::accept(&mut listener)).await
+    while let Some((stream, peer)) =
+        stop.run_until_cancelled(axum::serve::Listener::accept(&mut listener)).await
     {
         let _ = stream.set_nodelay(true);
         let site = Arc::clone(&site);
-        let service = service_fn(move |request| Arc::clone(&site).answer(request));
+        let service = service_fn(move |request| Arc::clone(&site).answer(request, peer.ip()));
         tokio::spawn(connections.watch(protocol.serve_connection(TokioIo::new(stream), service)));
     }
     drop(listener);
@@ -50,14 +52,18 @@ pub async fn serve(mut listener: TcpListener, app: Arc<App>, stop: CancellationT
 }
 
 impl Site {
-    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response, Infallible> {
+    async fn answer(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        peer: IpAddr,
+    ) -> Result<Response, Infallible> {
         let code = match route(request.uri().path()) {
             Route::Code(code) => Some(code),
             Route::NoCode => None,
             // Boxed, so that a visit's future does not carry the router's.
             Route::Origin => return Box::pin(self.own_route(request)).await,
         };
-        Ok(self.app.redirector.visit(code.as_deref(), request.method(), request.headers()).await)
+        Ok(self.app.redirector.visit(code.as_deref(), request.method(), request.headers(), peer).await)
     }
 
     async fn own_route(&self, request: Request<Incoming>) -> Result<Response, Infallible> {

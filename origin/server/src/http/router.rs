@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{Problem, health};
 use crate::app::App;
-use crate::links;
+use crate::{links, stats};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -25,6 +25,7 @@ struct Api;
 pub fn router(app: Arc<App>) -> Router {
     let (router, mut document) = OpenApiRouter::with_openapi(Api::openapi())
         .merge(links::routes())
+        .merge(stats::routes())
         .merge(health::routes())
         .split_for_parts();
     describe_shared_behaviour(&mut document);

@@ -180,7 +180,9 @@ mod tests {
 
     fn policy() -> Policy {
         let allow_schemes = vec!["tel".into()];
-        let settings = LinkSettings { public_url: None, aliases: Aliases::Separated,
+        let settings = LinkSettings {
+            public_url: None,
+            aliases: Aliases::Separated,
             max_url_bytes: 2048,
             allow_schemes,
             allow_private_hosts: false,

@@ -11,6 +11,7 @@ use super::Links;
 use super::view::LinkView;
 use crate::http::Problem;
 use crate::keys::Caller;
+use crate::stats::Clicks;
 
 const DEFAULT_LIMIT: u32 = 50;
 const LARGEST_LIMIT: u32 = 1_000;
@@ -39,7 +40,12 @@ pub struct LinkPage {
 }
 
 impl Links {
-    pub async fn list(&self, caller: &Caller, params: ListParams) -> Result<LinkPage, Problem> {
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        params: ListParams,
+        clicks: &Clicks,
+    ) -> Result<LinkPage, Problem> {
         let invalid = |field, detail| Problem::invalid("invalid_query", field, detail);
         let limit = params.limit.unwrap_or(DEFAULT_LIMIT);
         if !(1..=LARGEST_LIMIT).contains(&limit) {
@@ -60,7 +66,7 @@ impl Links {
         let more = links.len() > limit as usize;
         links.truncate(limit as usize);
         let next_cursor = links.last().filter(|_| more).map(cursor_after);
-        Ok(LinkPage { items: self.views(links).await?, next_cursor })
+        Ok(LinkPage { items: self.views(links, clicks).await?, next_cursor })
     }
 }
 

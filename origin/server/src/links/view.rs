@@ -1,12 +1,13 @@
 //! A link as the API shows it.
 
-use hopline_resolve::Millis;
+use hopline_resolve::{LinkKey, Millis};
 use hopline_store::{EdgeState, Link, State};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Links;
 use crate::http::Problem;
+use crate::stats::Clicks;
 use crate::time::Time;
 
 #[derive(Serialize, ToSchema)]
@@ -26,6 +27,8 @@ pub struct LinkView {
     expires_at: Option<Time>,
     owner: String,
     edge: Edge,
+    /// People's clicks of all time; null while they cannot be read.
+    clicks: Option<u64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -46,17 +49,22 @@ pub enum Edge {
 }
 
 impl Links {
-    pub async fn views(&self, links: Vec<Link>) -> Result<Vec<LinkView>, Problem> {
+    pub async fn views(&self, links: Vec<Link>, clicks: &Clicks) -> Result<Vec<LinkView>, Problem> {
+        let clicks = clicks.of_links(&links).await;
         let edges = self.store.edge_states(&links).await?.into_iter().map(|state| match state {
             EdgeState::Pending => Edge::Pending,
             EdgeState::Published => Edge::Published,
             EdgeState::None => Edge::None,
         });
-        Ok(links.into_iter().zip(edges).map(|(link, edge)| self.view_with(link, edge)).collect())
+        let view = |(link, edge): (Link, Edge)| LinkView {
+            clicks: clicks.as_ref().map(|clicks| clicks.get(&link.key).copied().unwrap_or_default()),
+            ..self.view_of_new(link, edge)
+        };
+        Ok(links.into_iter().zip(edges).map(view).collect())
     }
 
-    pub async fn view(&self, link: Link) -> Result<LinkView, Problem> {
-        Ok(self.views(vec![link]).await?.remove(0))
+    pub async fn view(&self, link: Link, clicks: &Clicks) -> Result<LinkView, Problem> {
+        Ok(self.views(vec![link], clicks).await?.remove(0))
     }
 
     /// Asked before minting, so that nothing can fail between storing a link and reporting it.
@@ -64,15 +72,18 @@ impl Links {
         Ok(if self.store.namespaces().await?.is_empty() { Edge::None } else { Edge::Pending })
     }
 
-    pub fn view_with(&self, link: Link, edge: Edge) -> LinkView {
-        let segment = link.key.path_segment();
-        let short_url = match link.key.domain.as_str() {
+    pub fn short_url(&self, key: &LinkKey) -> String {
+        let segment = key.path_segment();
+        match key.domain.as_str() {
             "" => format!("{}/{segment}", self.policy.public_url),
             host => format!("https://{host}/{segment}"),
-        };
+        }
+    }
+
+    pub fn view_of_new(&self, link: Link, edge: Edge) -> LinkView {
         LinkView {
             status: status_of(&link, hopline_store::now()),
-            short_url,
+            short_url: self.short_url(&link.key),
             short_code: link.key.code,
             long_url: link.content.long_url,
             domain: Some(link.key.domain).filter(|domain| !domain.is_empty()),
@@ -83,6 +94,7 @@ impl Links {
             expires_at: link.content.expires_at.map(Time),
             owner: link.owner,
             edge,
+            clicks: Some(0),
         }
     }
 }

@@ -117,7 +117,7 @@ impl Request {
             let edge = links.edge_of_new_links().await?;
             let render = |outcomes: Vec<Outcome>| {
                 let views =
-                    outcomes.into_iter().map(|outcome| outcome.map(|link| links.view_with(link, edge)));
+                    outcomes.into_iter().map(|outcome| outcome.map(|link| links.view_of_new(link, edge)));
                 serde_json::to_string(&answer(views.collect())?).map_err(Problem::unavailable)
             };
             match self.idempotency {

@@ -37,7 +37,7 @@ pub async fn list_links(
     Reader { caller }: Reader,
     Params(params): Params<ListParams>,
 ) -> Result<Json<LinkPage>, Problem> {
-    app.links.list(&caller, params).await.map(Json)
+    app.links.list(&caller, params, &app.clicks).await.map(Json)
 }
 
 /// Read a link
@@ -50,7 +50,7 @@ pub async fn read_link(
     Reader { caller }: Reader,
     Addressed(key): Addressed,
 ) -> Result<Json<LinkView>, Problem> {
-    app.links.view(app.links.read(&caller, &key).await?).await.map(Json)
+    app.links.view(app.links.read(&caller, &key).await?, &app.clicks).await.map(Json)
 }
 
 /// Edit a link
@@ -65,7 +65,7 @@ pub async fn edit_link(
     body: Body,
 ) -> Result<Json<LinkView>, Problem> {
     let patch = decode(read_json(body, LINK_BODY_BYTES).await?)?;
-    app.links.view(app.links.edit(&caller, &key, patch).await?).await.map(Json)
+    app.links.view(app.links.edit(&caller, &key, patch).await?, &app.clicks).await.map(Json)
 }
 
 /// Delete a link

@@ -1,0 +1,9 @@
+//! Clicks in the SQL store. The tables are explained in their migration.
+
+mod read;
+mod summary;
+mod write;
+
+pub use read::{clicks, sums};
+pub use summary::summarise;
+pub use write::write;

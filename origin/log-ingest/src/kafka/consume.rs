@@ -1,0 +1,112 @@
+//! From Kafka into the sink. Offsets are committed only after the write, so a crash repeats messages
+//! and never skips one.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use hopline_clicks::{Message, Sink};
+use rdkafka::consumer::{CommitMode, Consumer, StreamConsumer};
+use rdkafka::error::KafkaError;
+use rdkafka::message::{BorrowedMessage, Header, OwnedHeaders, OwnedMessage};
+use rdkafka::producer::FutureRecord;
+use rdkafka::{Message as _, Offset, TopicPartitionList};
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_util::sync::CancellationToken;
+
+use super::{Kafka, Producer};
+
+const BATCH_MESSAGES: usize = 5_000;
+const BATCH_WAIT: Duration = Duration::from_millis(250);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// A dead letter must fit the broker's limit, or it would block its partition.
+const LONGEST_DEAD_LETTER: usize = 256 << 10;
+
+#[derive(Default)]
+struct Batch {
+    messages: Vec<Message>,
+    unreadable: Vec<(OwnedMessage, String)>,
+    next_offsets: HashMap<(String, i32), Offset>,
+}
+
+impl Kafka {
+    pub async fn consume(&self, sink: &Sink, stop: CancellationToken) -> Result<()> {
+        let group = format!("{}.sink", self.settings.kafka_prefix);
+        let defaults = [("group.id", group.as_str()), ("auto.offset.reset", "earliest")];
+        let consumer: StreamConsumer = self.client(&defaults, &[("enable.auto.commit", "false")])?;
+        consumer.subscribe(&[&self.topics.clicks, &self.topics.totals])?;
+        let producer = self.producer()?;
+        tracing::info!("consuming {} and {}", self.topics.clicks, self.topics.totals);
+        let consume_for_ever = async {
+            loop {
+                let mut batch = receive(&consumer).await?;
+                while let Err(error) = self.store(&mut batch, sink, &producer).await {
+                    tracing::error!("the consumer waits and will try again: {error}");
+                    sleep(RETRY_PAUSE).await;
+                }
+                // If this is lost, as in a rebalance, the batch only comes again.
+                let offsets = TopicPartitionList::from_topic_map(&batch.next_offsets)?;
+                if let Err(error) = consumer.commit(&offsets, CommitMode::Async) {
+                    tracing::warn!("cannot commit offsets: {error}");
+                }
+            }
+        };
+        stop.run_until_cancelled(consume_for_ever).await.unwrap_or(Ok(()))
+    }
+
+    async fn store(&self, batch: &mut Batch, sink: &Sink, producer: &Producer) -> hopline_clicks::Result<()> {
+        sink.write(&batch.messages).await?;
+        batch.messages.clear();
+        while let Some((letter, reason)) = batch.unreadable.last() {
+            let source = format!("{}/{}/{}", letter.topic(), letter.partition(), letter.offset());
+            let reason = &reason[..reason.floor_char_boundary(1_000)];
+            let headers = OwnedHeaders::new()
+                .insert(Header { key: "source", value: Some(&source) })
+                .insert(Header { key: "reason", value: Some(reason) });
+            let [key, payload] = [letter.key(), letter.payload()].map(|part| {
+                let part = part.unwrap_or_default();
+                &part[..part.len().min(LONGEST_DEAD_LETTER)]
+            });
+            producer
+                .send(FutureRecord::to(&self.topics.dead_letters).key(key).payload(payload).headers(headers))
+                .await?;
+            tracing::warn!("the message at {source} is unreadable, and went to {}", self.topics.dead_letters);
+            batch.unreadable.pop();
+        }
+        Ok(())
+    }
+}
+
+/// Waits for a message, then takes what else arrives within a moment.
+async fn receive(consumer: &StreamConsumer) -> Result<Batch> {
+    let mut batch = Batch::default();
+    batch.add(&next(consumer).await?);
+    let deadline = Instant::now() + BATCH_WAIT;
+    while batch.messages.len() + batch.unreadable.len() < BATCH_MESSAGES {
+        let Ok(message) = timeout_at(deadline, next(consumer)).await else { break };
+        batch.add(&message?);
+    }
+    Ok(batch)
+}
+
+/// librdkafka recovers by itself from every error but a fatal one.
+pub(super) async fn next(consumer: &StreamConsumer) -> Result<BorrowedMessage<'_>> {
+    loop {
+        match consumer.recv().await {
+            Ok(message) => return Ok(message),
+            Err(error @ KafkaError::MessageConsumptionFatal(_)) => bail!(error),
+            Err(error) => tracing::warn!("Kafka: {error}"),
+        }
+    }
+}
+
+impl Batch {
+    fn add(&mut self, received: &BorrowedMessage) {
+        match Message::from_json(received.payload().unwrap_or_default()) {
+            Ok(message) => self.messages.push(message),
+            Err(reason) => self.unreadable.push((received.detach(), reason)),
+        }
+        self.next_offsets
+            .insert((received.topic().into(), received.partition()), Offset::Offset(received.offset() + 1));
+    }
+}

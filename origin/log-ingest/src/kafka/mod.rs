@@ -1,0 +1,71 @@
+//! Kafka: the topics, and the clients that use them.
+
+mod consume;
+mod produce;
+mod tail;
+
+use anyhow::{Context, Result, bail, ensure};
+use hopline_settings::KafkaSettings;
+pub use produce::Producer;
+use rdkafka::ClientConfig;
+use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::client::DefaultClientContext;
+use rdkafka::config::FromClientConfig;
+use rdkafka::error::KafkaError;
+use rdkafka::types::RDKafkaErrorCode;
+pub use tail::TailOptions;
+
+#[derive(Clone)]
+struct Topics {
+    clicks: String,
+    totals: String,
+    dead_letters: String,
+}
+
+pub struct Kafka {
+    settings: KafkaSettings,
+    topics: Topics,
+}
+
+impl Kafka {
+    pub fn new(settings: KafkaSettings) -> Result<Self> {
+        ensure!(!settings.kafka_brokers.is_empty(), "set `kafka_brokers` to a broker's HOST:PORT");
+        let topic = |name| format!("{}.{name}", settings.kafka_prefix);
+        let topics =
+            Topics { clicks: topic("clicks"), totals: topic("totals"), dead_letters: topic("dead-letters") };
+        Ok(Self { settings, topics })
+    }
+
+    /// The user's properties outrank `defaults`. Nothing outranks `fixed`, which correctness rests on.
+    fn client<T: FromClientConfig>(&self, defaults: &[(&str, &str)], fixed: &[(&str, &str)]) -> Result<T> {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", self.settings.kafka_brokers.join(","));
+        config.set("client.id", "hopline-ingest").set("enable.metrics.push", "false");
+        for (name, value) in [defaults, &self.settings.properties()?, fixed].concat() {
+            config.set(name, value);
+        }
+        config.create().map_err(|error| match error {
+            // Its own text would show the value, which may be a secret.
+            KafkaError::ClientConfig(_, cause, name, _) => {
+                anyhow::anyhow!("the Kafka property {name} is wrong: {cause}")
+            }
+            error => error.into(),
+        })
+    }
+
+    pub async fn create_topics(&self, partitions: i32, replication: i32) -> Result<()> {
+        let admin: AdminClient<DefaultClientContext> = self.client(&[], &[])?;
+        let Topics { clicks, totals, dead_letters } = &self.topics;
+        let topics = [clicks, totals, dead_letters]
+            .map(|name| NewTopic::new(name, partitions, TopicReplication::Fixed(replication)));
+        let options = AdminOptions::new().request_timeout(Some(std::time::Duration::from_secs(20)));
+        for outcome in admin.create_topics(&topics, &options).await.context("cannot create the topics")? {
+            match outcome {
+                Ok(name) => println!("Created {name}"),
+                Err((name, RDKafkaErrorCode::TopicAlreadyExists)) => println!("{name} exists already"),
+                Err((name, error)) => bail!("cannot create {name}: {error}"),
+            }
+        }
+        Ok(())
+    }
+}

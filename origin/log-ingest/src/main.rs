@@ -1,0 +1,135 @@
+//! `hopline-ingest`: the only binary that links the AWS SDK and librdkafka.
+
+mod bucket;
+mod ingest;
+mod kafka;
+
+use anyhow::{Result, ensure};
+use clap::{Args, Parser, Subcommand};
+use hopline_clicks::files::Redo;
+use hopline_settings::{
+    BucketSettings, KafkaSettings, SamplingSettings, SinkSettings, StoreSettings, stop_signal,
+};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use crate::bucket::Bucket;
+use crate::ingest::{Destination, Ingest};
+use crate::kafka::Kafka;
+
+/// Counts clicks from Cloudflare's Logpush files
+#[derive(Parser)]
+#[command(name = "hopline-ingest", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    store: StoreSettings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Count new files from the bucket into Kafka or, with no brokers set, straight into the sink
+    Run {
+        /// Stop once the files that are there now are done
+        #[arg(long)]
+        once: bool,
+        /// First try the files that were set aside again
+        #[arg(long)]
+        retry_set_aside: bool,
+        #[command(flatten)]
+        settings: IngestSettings,
+    },
+    /// Count the files of a time range again, replacing what they gave before
+    Replay {
+        /// A date in UTC, or an RFC 3339 time
+        #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Ok))]
+        from: Timestamp,
+        /// A date in UTC, which is included, or an RFC 3339 time, which is not
+        #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Date::tomorrow))]
+        to: Timestamp,
+        #[command(flatten)]
+        settings: IngestSettings,
+    },
+    /// Write Kafka's messages into the sink, as one of a consumer group
+    Consume {
+        #[command(flatten)]
+        kafka: KafkaSettings,
+        #[command(flatten)]
+        sink: SinkSettings,
+    },
+    /// Print the stream as JSON lines
+    Tail {
+        #[command(flatten)]
+        options: kafka::TailOptions,
+        #[command(flatten)]
+        kafka: KafkaSettings,
+    },
+    /// Create the topics that do not exist yet
+    CreateTopics {
+        /// Partitions for each topic
+        #[arg(long, default_value_t = 6)]
+        partitions: i32,
+        /// Copies of each partition; -1 takes the broker's default
+        #[arg(long, default_value_t = -1, allow_negative_numbers = true)]
+        replication: i32,
+        #[command(flatten)]
+        kafka: KafkaSettings,
+    },
+}
+
+#[derive(Args)]
+struct IngestSettings {
+    #[command(flatten)]
+    bucket: BucketSettings,
+    #[command(flatten)]
+    kafka: KafkaSettings,
+    #[command(flatten)]
+    sampling: SamplingSettings,
+    #[command(flatten)]
+    sink: SinkSettings,
+}
+
+impl IngestSettings {
+    async fn open(self, store: &StoreSettings) -> Result<Ingest> {
+        let bucket = Bucket::connect(&self.bucket).await?;
+        let store = store.open().await?;
+        let destination = if self.kafka.kafka_brokers.is_empty() {
+            Destination::Sink(self.sink.open(&store))
+        } else {
+            Destination::Kafka(Kafka::new(self.kafka)?.producer()?)
+        };
+        Ok(Ingest::new(store, bucket, self.sampling.sampling(), destination, self.bucket))
+    }
+}
+
+fn main() -> std::process::ExitCode {
+    hopline_settings::run(run)
+}
+
+async fn run(cli: Cli) -> Result<()> {
+    match cli.command {
+        Command::Run { once, retry_set_aside, settings } => {
+            let redo = if retry_set_aside { Redo::SetAside } else { Redo::Nothing };
+            let ingest = settings.open(&cli.store).await?;
+            if once { ingest.run_once(redo).await } else { ingest.run(redo, stop_signal()?).await }
+        }
+        Command::Replay { from, to, settings } => {
+            ensure!(from < to, "--from must be before --to");
+            settings.open(&cli.store).await?.replay(from.as_millisecond()..to.as_millisecond()).await
+        }
+        Command::Consume { kafka, sink } => {
+            let kafka = Kafka::new(kafka)?;
+            kafka.consume(&sink.open(&cli.store.open().await?), stop_signal()?).await
+        }
+        Command::Tail { options, kafka } => Kafka::new(kafka)?.tail(options).await,
+        Command::CreateTopics { partitions, replication, kafka } => {
+            Kafka::new(kafka)?.create_topics(partitions, replication).await
+        }
+    }
+}
+
+fn moment(text: &str, day_meant: fn(Date) -> Result<Date, jiff::Error>) -> Result<Timestamp, String> {
+    hopline_clicks::stats::moment(text, &TimeZone::UTC, day_meant)
+}
