@@ -93,12 +93,14 @@ impl Ingest {
         let ledger = &self.counter.ledger;
         let mut files = self.bucket.files(window_start..Millis::MAX).await?;
         files.extend(ledger.loose_ends().await?.into_iter().filter(|file| self.bucket.holds(file)));
-        // The sort is stable, so a file that is still listed keeps its size of today.
+        // The sort is stable, so a file that is still listed keeps its fingerprint of today.
         files.sort_by(|a, b| a.location.cmp(&b.location));
         files.dedup_by(|a, b| a.location == b.location);
         let summary = self.count_all(ledger.unfinished_among(files, redo).await?, redo).await;
 
-        self.store.update_document(&polled_document, |polled| *polled = Some(started)).await?;
+        if !summary.had_errors {
+ self.store.update_document(&polled_document, |polled| *polled = Some(started)).await?;
+ }
         ledger.forget_counted_before(window_start - LEDGER_MARGIN).await?;
         Ok(summary)
     }

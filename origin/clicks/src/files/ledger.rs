@@ -1,12 +1,16 @@
 //! What has become of each log file. Files come late and in any order, so no high-water mark would do.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::path::Path;
 
 use hopline_resolve::Millis;
 use hopline_store::sql::{self, Query};
 use hopline_store::{Store, now};
 use serde::Serialize;
 use sqlx::types::Json;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::Outcome;
 use crate::Result;
@@ -21,7 +25,22 @@ pub struct LogFile {
     pub name: String,
     /// A path, or an `s3://` address.
     pub location: String,
-    pub size: i64,
+    /// Changes when the content does: a hash, or the object's ETag.
+    pub fingerprint: String,
+}
+
+impl LogFile {
+    pub fn at(path: &Path) -> io::Result<Self> {
+        let mut hash = Xxh3::new();
+        io::copy(&mut File::open(path)?, &mut hash)?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+        Ok(Self { name, location: path.display().to_string(), fingerprint: format!("{:032x}", hash.digest128()) })
+    }
+
+    /// The ledger's key. An unpacked copy shares it, and so is refused rather than counted again.
+    fn stem(&self) -> &str {
+        self.name.strip_suffix(".gz").unwrap_or(&self.name)
+    }
 }
 
 /// Which files to do although the ledger has them as finished.
@@ -61,7 +80,7 @@ struct Entry {
 }
 
 pub(super) struct Claim {
-    pub name: String,
+    pub file: LogFile,
     pub generation: i64,
     /// Whether an earlier generation may have been delivered.
     pub replaces: bool,
@@ -69,11 +88,9 @@ pub(super) struct Claim {
 
 fn standing(file: &LogFile, entry: Option<&Entry>, redo: Redo, now: Millis) -> Standing {
     let Some(entry) = entry else { return Standing::Due };
-    let changed = entry.file.size != file.size;
+    let changed = entry.file.fingerprint != file.fingerprint || entry.file.name != file.name;
     match entry.state {
-        State::Begun | State::Counted if changed && entry.file.location != file.location => {
-            Standing::NameTaken(entry.file.location.clone())
-        }
+        _ if changed && entry.file.location != file.location => Standing::NameTaken(entry.file.location.clone()),
         State::Begun if now < entry.leased_until => Standing::Busy,
         State::Begun => Standing::Due,
         State::SetAside if redo == Redo::SetAside => Standing::Due,
@@ -112,16 +129,16 @@ impl Ledger {
         let mut entries = HashMap::new();
         for chunk in files.chunks(sql::CHUNK_ROWS) {
             let mut query = Query::new("SELECT * FROM log_files WHERE");
-            sql::push_in(&mut query, "name", chunk, |mut row, file| {
-                row.push_bind(&file.name);
+            sql::push_in(&mut query, "stem", chunk, |mut row, file| {
+                row.push_bind(file.stem());
             });
             let found: Vec<Entry> = query.build_query_as().fetch_all(self.store.readers()).await?;
-            entries.extend(found.into_iter().map(|entry| (entry.file.name.clone(), entry)));
+            entries.extend(found.into_iter().map(|entry| (entry.file.stem().to_owned(), entry)));
         }
         let now = now();
         Ok(files
             .into_iter()
-            .filter(|file| standing(file, entries.get(&file.name), redo, now) != Standing::Finished)
+            .filter(|file| standing(file, entries.get(file.stem()), redo, now) != Standing::Finished)
             .collect())
     }
 
@@ -133,7 +150,7 @@ impl Ledger {
 
     pub(super) async fn claim(&self, file: &LogFile, redo: Redo) -> Result<Result<Claim, Standing>> {
         let mut write = self.store.write().await?;
-        let query = sqlx::query_as("SELECT * FROM log_files WHERE name = ?").bind(&file.name);
+        let query = sqlx::query_as("SELECT * FROM log_files WHERE stem = ?").bind(file.stem());
         let entry: Option<Entry> = query.fetch_optional(write.connection()).await?;
         let now = now();
         match standing(file, entry.as_ref(), redo, now) {
@@ -143,20 +160,21 @@ impl Ledger {
         // From the clock, so that generations keep rising after an entry is pruned or the store restored.
         let generation = entry.as_ref().map_or(now, |entry| now.max(entry.generation + 1));
         sqlx::query(
-            "REPLACE INTO log_files (name, location, size, state, generation, leased_until, lines, updated_at)
-             VALUES (?, ?, ?, 'begun', ?, ?, '{}', ?)",
+            "REPLACE INTO log_files
+                 (stem, name, location, fingerprint, state, generation, leased_until, lines, updated_at)
+             VALUES (?, ?, ?, ?, 'begun', ?, ?, '{}', ?)",
         )
+        .bind(file.stem())
         .bind(&file.name)
         .bind(&file.location)
-        .bind(file.size)
+        .bind(&file.fingerprint)
         .bind(generation)
         .bind(now + LEASE)
         .bind(now)
         .execute(write.connection())
         .await?;
         write.commit().await?;
-        Ok(Ok(Claim {
-            name: file.name.clone(),
+        Ok(Ok(Claim { file: file.clone(),
             generation,
             replaces: entry.is_some() || redo != Redo::Nothing,
         }))
@@ -186,8 +204,7 @@ impl Ledger {
 
     async fn update_if_still_held(&self, mut query: Query, claim: &Claim) -> Result<()> {
         query
-            .push(" WHERE name = ")
-            .push_bind(&claim.name)
+            .push(" WHERE stem = ").push_bind(claim.file.stem())
             .push(" AND generation = ")
             .push_bind(claim.generation);
         let mut write = self.store.write().await?;

@@ -49,6 +49,9 @@ pub struct Summary {
     pub files_counted: u64,
     pub files_not_counted: u64,
     pub lines: LineCounts,
+    /// Whether some file may have failed before the ledger heard of it.
+    #[serde(skip)]
+    pub had_errors: bool,
 }
 
 impl Summary {
@@ -61,11 +64,12 @@ impl Summary {
             }
             Ok(Outcome::SetAside(reason)) => format!("is set aside: {reason}"),
             Ok(Outcome::Left(Standing::NameTaken(other))) => {
-                format!("has the name of {other} but other content, and would replace its clicks; rename it")
+                format!("is not counted, because {other} has its name. If it is no copy of that file, rename it")
             }
             Ok(Outcome::Left(_)) => return,
             Err(error) => format!("could not be counted: {error}"),
         };
+        self.had_errors |= outcome.is_err();
         self.files_not_counted += 1;
         tracing::error!("{} {reason}", file.location);
     }
@@ -112,7 +116,7 @@ impl<O: Output> Counter<O> {
         loop {
             tokio::time::sleep(LEASE_RENEWAL).await;
             if let Err(error) = self.ledger.renew(claim).await {
-                tracing::warn!(file = claim.name, "cannot renew the lease on a file: {error}");
+                tracing::warn!(file = claim.file.name, "cannot renew the lease on a file: {error}");
             }
         }
     }
@@ -123,7 +127,7 @@ impl<O: Output> Counter<O> {
         open: impl Future<Output = Result<File, FileError>>,
     ) -> Result<Outcome> {
         let (parser, name, domains) =
-            (Arc::clone(&self.parser), claim.name.clone(), self.store.domains().await?);
+            (Arc::clone(&self.parser), claim.file.name.clone(), self.store.domains().await?);
         let digest = async {
             let content = open.await?;
             let digest = tokio::task::spawn_blocking(move || parser.digest(&name, content, &domains));
@@ -141,7 +145,7 @@ impl<O: Output> Counter<O> {
         let marker = (claim.replaces && counts.sampled == 0).then_some(Ok(Event::File));
         let events = marker.into_iter().chain(digest.into_events().map_err(Error::new)?);
         let mut messages =
-            events.map(|event| event.map(|event| Message::new(&claim.name, claim.generation, event)));
+            events.map(|event| event.map(|event| Message::new(&claim.file.name, claim.generation, event)));
         loop {
             let batch: Vec<_> =
                 messages.by_ref().take(BATCH_MESSAGES).collect::<Result<_, _>>().map_err(Error::new)?;

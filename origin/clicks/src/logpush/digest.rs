@@ -112,7 +112,7 @@ impl Parser {
             match serde_json::from_str(text) {
                 Ok(entry) => self.count(&mut digest, &entry, (id, number), domains)?,
                 Err(error) if error.is_eof() && !terminated => return Err(cut_off()),
-                Err(_) => digest.drop_line(Dropped::Malformed, || not_ndjson(text).into()),
+                Err(error) => digest.drop_line(Dropped::Malformed, || not_a_record(text, &error)),
             }
         }
         match digest.complaint.take() {
@@ -192,12 +192,14 @@ fn too_large() -> FileError {
     ))
 }
 
-/// The line is never quoted: it holds an address.
-fn not_ndjson(text: &str) -> &'static str {
-    if text.starts_with(['{', '[']) {
-        "no line is one JSON record; clear the Logpush job's batch and record prefixes, suffixes and template"
-    } else {
-        "it is not JSON, and may be CSV; set the Logpush job's output_options.output_type to ndjson"
+/// Neither the line nor the parser's message is quoted: they may hold an address.
+fn not_a_record(text: &str, error: &serde_json::Error) -> String {
+    match text.as_bytes()[0] {
+        b'{' if error.is_data() => {
+            format!("a field is repeated or has another type than Logpush gives it, near column {}", error.column())
+        }
+        b'{' | b'[' => "no line is one JSON record; clear the Logpush job's batch and record prefixes, suffixes and template".into(),
+        _ => "it is not JSON, and may be CSV; set the Logpush job's output_options.output_type to ndjson".into(),
     }
 }
 

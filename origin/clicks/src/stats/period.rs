@@ -53,8 +53,8 @@ impl Period {
             time.map(|time| time.map(Timestamp::as_millisecond)).map_err(|detail| (name, detail))
         };
         let (from, to) = (millis("from", from, Ok)?, millis("to", to, Date::tomorrow)?);
-        if from.zip(to).is_some_and(|(from, to)| from > to) {
-            return Err(("from", "`from` must not be after `to`.".into()));
+        if from.zip(to).is_some_and(|(from, to)| from >= to) {
+            return Err(("from", "`from` must be before `to`.".into()));
         }
         let end = minute_of(to.map_or(now + 1, |to| to.min(now + 1)) + MINUTE - 1).max(0);
         let (step, default_span) = match interval {
@@ -115,7 +115,12 @@ impl Period {
         let time = self.zoned(minute * MINUTE);
         match self.interval {
             Interval::Minute => minute,
-            Interval::Hour => minute - Minute::from(time.minute()),
+            Interval::Hour => {
+                // Where clocks move by half an hour, the hour begins with that change.
+                let change = self.zone.preceding(time.timestamp() + jiff::SignedDuration::from_secs(1)).next();
+                let changed_at = change.map_or(0, |change| minute_of(change.timestamp().as_millisecond()));
+                changed_at.max(minute - Minute::from(time.minute()))
+            }
             Interval::Day => {
                 time.start_of_day().map_or(minute, |start| minute_of(start.timestamp().as_millisecond()))
             }
@@ -126,7 +131,7 @@ impl Period {
     fn next_start(&self, start: Minute) -> Minute {
         let (shortest, stride) = match self.interval {
             Interval::Minute => return start + 1,
-            Interval::Hour => (60, 30),
+            Interval::Hour => (30, 30),
             Interval::Day => (DAY_MINUTES, 6 * 60),
         };
         let mut ahead = start + shortest;
@@ -148,11 +153,12 @@ pub fn moment(
     day_meant: fn(Date) -> Result<Date, jiff::Error>,
 ) -> Result<Timestamp, String> {
     let time = match Date::strptime("%Y-%m-%d", text) {
-        Ok(date) => day_meant(date)
+        Ok(date) if date.year() == 9999 => Ok(Timestamp::MAX),
+ Ok(date) if date.year() > 999 => day_meant(date)
             .and_then(|date| date.to_zoned_datetime(zone.clone()))
             .map(|start| start.timestamp()),
         // In a query, an unencoded `+` before the offset arrives as a space.
-        Err(_) => text.parse().or_else(|_| text.replace(' ', "+").parse()),
+        _ => text.parse().or_else(|_| text.replace(' ', "+").parse()),
     };
     let advice = "Give a date such as 2030-01-31, or a time with an offset such as 2030-01-31T12:00:00Z.";
     time.map_err(|_| format!("`{text}` is not a time. {advice}"))
@@ -192,11 +198,17 @@ mod tests {
     }
 
     #[test]
+    fn a_half_hour_clock_change_starts_a_bucket() {
+        let hours = starts("2026-10-04", "2026-10-04", "Australia/Lord_Howe", Interval::Hour);
+        assert_eq!(hours[2..4], ["2026-10-04T02:30:00+11:00", "2026-10-04T03:00:00+11:00"]);
+    }
+
+    #[test]
     fn no_bucket_is_in_the_future() {
         assert_eq!(
             starts("2030-12-31", "2040-01-01", "UTC", Interval::Day),
             ["2030-12-31T00:00:00Z", "2031-01-01T00:00:00Z"]
         );
-        assert!(starts("2035-01-01", "2040-01-01", "UTC", Interval::Minute).is_empty());
+        assert!(starts("2035-01-01", "9999-12-31", "UTC", Interval::Minute).is_empty());
     }
 }

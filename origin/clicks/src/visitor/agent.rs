@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use isbot::Bots;
 use quick_cache::sync::Cache;
-use woothee::parser::Parser;
+use woothee::parser::{Parser, WootheeResult};
 use woothee::woothee::VALUE_UNKNOWN;
 
 const LONGEST_AGENT: usize = 512;
@@ -46,8 +46,8 @@ pub struct Agent {
     software: OnceLock<Software>,
 }
 
-#[derive(Default)]
 pub struct Software {
+    pub masked_text: String,
     pub device: Option<&'static str>,
     pub browser: Option<String>,
     pub os: Option<String>,
@@ -60,13 +60,10 @@ impl Agent {
         Self { is_bot, text, software: OnceLock::new() }
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
+    
     pub fn software(&self) -> &Software {
         self.software.get_or_init(|| {
-            let Some(parsed) = Parser::new().parse(&self.text) else { return Software::default() };
+            let parsed = Parser::new().parse(&self.text).unwrap_or_else(WootheeResult::new);
             let known = |name: &str| (name != VALUE_UNKNOWN).then(|| name.to_owned());
             let is_tablet = parsed.os == "iPad" || (parsed.os == "Android" && !self.text.contains("Mobile"));
             let device = match parsed.category {
@@ -82,7 +79,7 @@ impl Agent {
                 name if name.starts_with("Windows") => "Windows",
                 name => name,
             };
-            Software { device, browser: known(parsed.name), os: known(os) }
+            Software { masked_text: super::mask_addresses(&self.text), device, browser: known(parsed.name), os: known(os) }
         })
     }
 }
@@ -152,7 +149,7 @@ mod tests {
             ),
         ] {
             let agent = Agent::new(format!("Mozilla/5.0 {text}").into());
-            let Software { device, browser, os } = agent.software();
+            let Software { device, browser, os, .. } = agent.software();
             assert_eq!([*device, browser.as_deref(), os.as_deref()], expected.map(Some), "{text}");
             assert!(!agent.is_bot, "{text}");
         }

@@ -2,7 +2,7 @@
 
 mod agent;
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 pub use agent::{Agent, Agents};
 use url::{Host, Url};
@@ -35,7 +35,7 @@ impl Visitor {
             os: software.os.clone(),
             edge_location: known(observed.edge_location),
             network: observed.address.map(network_of),
-            user_agent: Some(agent.text().to_owned()).filter(|text| !text.is_empty()),
+            user_agent: Some(software.masked_text.clone()).filter(|text| !text.is_empty()),
         }
     }
 }
@@ -54,6 +54,22 @@ fn network_of(address: IpAddr) -> String {
         IpAddr::V4(address) => format!("{}/24", Ipv4Addr::from_bits(address.to_bits() & (!0 << 8))),
         IpAddr::V6(address) => format!("{}/48", Ipv6Addr::from_bits(address.to_bits() & (!0 << 80))),
     }
+}
+
+/// Some agents, such as WordPress's, name the visitor's address. A version has the same form, but follows
+/// a single slash.
+fn mask_addresses(text: &str) -> String {
+    let is_separator = |c: char| !(c.is_ascii_hexdigit() || matches!(c, '.' | ':'));
+    let mut masked = String::with_capacity(text.len());
+    for piece in text.split_inclusive(is_separator) {
+        let word = piece.trim_end_matches(is_separator).trim_end_matches('.');
+        let is_version = masked.ends_with('/') && !masked.ends_with("//");
+        match word.parse().or_else(|_| word.parse().map(|with_port: SocketAddr| with_port.ip())) {
+            Ok(address) if !is_version => masked.extend([&network_of(address), &piece[word.len()..]]),
+            _ => masked.push_str(piece),
+        }
+    }
+    masked
 }
 
 /// Only the host is kept: the rest of a referrer often says who the visitor is.
@@ -81,6 +97,13 @@ mod tests {
         ] {
             assert_eq!(network_of(address.parse().unwrap()), network);
         }
+    }
+
+    #[test]
+    fn an_agent_keeps_its_versions_and_loses_its_addresses() {
+        let agent = "Chrome/140.0.0.0 (+http://198.51.100.7:80/; from 203.0.113.77.) [2001:db8:1:2::77]";
+        let masked = "Chrome/140.0.0.0 (+http://198.51.100.0/24/; from 203.0.113.0/24.) [2001:db8:1::/48]";
+        assert_eq!(Agents::default().get(agent).software().masked_text, masked);
     }
 
     #[test]

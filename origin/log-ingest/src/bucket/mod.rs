@@ -100,8 +100,8 @@ impl Bucket {
                 let written =
                     object.last_modified().and_then(|time| time.to_millis().ok()).unwrap_or_default();
                 if !name.is_empty() && !logpush::is_probe(name) && names::overlaps(name, written, span) {
-                    let size = object.size().unwrap_or_default();
-                    files.push(LogFile { name: name.into(), location: self.location_of(key), size });
+                    let fingerprint = object.e_tag().unwrap_or_default().into();
+                    files.push(LogFile { name: name.into(), location: self.location_of(key), fingerprint });
                 }
             }
             if skip_to.is_some() && page.is_truncated() == Some(true) {

@@ -15,6 +15,9 @@ use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaErrorCode;
 pub use tail::TailOptions;
 
+/// librdkafka reports a refused login or certificate to these callers only as a timeout.
+const UNREACHABLE: &str = "cannot use Kafka; check `kafka_brokers`, the password, and for TLS `ssl.ca.location`";
+
 #[derive(Clone)]
 struct Topics {
     clicks: String,
@@ -59,7 +62,7 @@ impl Kafka {
         let topics = [clicks, totals, dead_letters]
             .map(|name| NewTopic::new(name, partitions, TopicReplication::Fixed(replication)));
         let options = AdminOptions::new().request_timeout(Some(std::time::Duration::from_secs(20)));
-        for outcome in admin.create_topics(&topics, &options).await.context("cannot create the topics")? {
+        for outcome in admin.create_topics(&topics, &options).await.context(UNREACHABLE)? {
             match outcome {
                 Ok(name) => println!("Created {name}"),
                 Err((name, RDKafkaErrorCode::TopicAlreadyExists)) => println!("{name} exists already"),

@@ -29,7 +29,7 @@ impl Kafka {
             self.client(&[("group.id", &group)], &[("enable.auto.commit", "false")])?;
         let topic = if options.totals { &self.topics.totals } else { &self.topics.clicks };
         let metadata =
-            consumer.fetch_metadata(Some(topic), Duration::from_secs(10)).context("cannot reach Kafka")?;
+            consumer.fetch_metadata(Some(topic), Duration::from_secs(10)).context(super::UNREACHABLE)?;
         let start = if options.from_start { Offset::Beginning } else { Offset::End };
         let mut partitions = TopicPartitionList::new();
         for partition in metadata.topics().iter().flat_map(|topic| topic.partitions()) {

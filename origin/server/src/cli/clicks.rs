@@ -56,10 +56,11 @@ impl Clicks {
 async fn load(counter: &Counter<Sink>, paths: &[PathBuf]) -> Result<Summary> {
     let files = log_files(paths)?;
     let redo = Redo::Before(hopline_store::now());
-    let progress = ProgressBar::new(files.iter().map(|(_, file)| file.size.unsigned_abs()).sum())
+    let progress = ProgressBar::new(files.iter().map(|(_, bytes)| bytes).sum())
         .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?);
     let mut summary = Summary::default();
-    for (path, file) in &files {
+    for (path, bytes) in &files {
+ let file = &LogFile::at(path).with_context(|| format!("cannot read {}", path.display()))?;
         let outcome = loop {
             match counter.count(file, redo, async { Ok(File::open(path)?) }).await {
                 Ok(Outcome::Left(Standing::Busy)) => tokio::time::sleep(Duration::from_millis(500)).await,
@@ -67,13 +68,14 @@ async fn load(counter: &Counter<Sink>, paths: &[PathBuf]) -> Result<Summary> {
             }
         };
         progress.suspend(|| summary.add(file, &outcome));
-        progress.inc(file.size.unsigned_abs());
+        progress.inc(*bytes);
     }
     progress.finish_and_clear();
     Ok(summary)
 }
 
-fn log_files(paths: &[PathBuf]) -> Result<Vec<(PathBuf, LogFile)>> {
+/// With their sizes.
+fn log_files(paths: &[PathBuf]) -> Result<Vec<(PathBuf, u64)>> {
     let mut files = Vec::new();
     for path in paths {
         let root = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
@@ -85,10 +87,8 @@ fn log_files(paths: &[PathBuf]) -> Result<Vec<(PathBuf, LogFile)>> {
             WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible)
         {
             let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if entry.file_type().is_file() && !logpush::is_probe(&name) {
-                let (location, size) = (entry.path().display().to_string(), entry.metadata()?.len() as i64);
-                files.push((entry.into_path(), LogFile { name, location, size }));
+            if entry.file_type().is_file() && !logpush::is_probe(&entry.file_name().to_string_lossy()) {
+                files.push((entry.path().to_owned(), entry.metadata()?.len()));
             }
         }
     }

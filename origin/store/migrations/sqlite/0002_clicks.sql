@@ -57,9 +57,10 @@ CREATE INDEX click_days_unsummarised ON click_days (day) WHERE clicks IS NULL;
 
 -- What has become of each log file.
 CREATE TABLE log_files (
-    name         TEXT    NOT NULL PRIMARY KEY,
+    stem         TEXT    NOT NULL PRIMARY KEY, -- The name without `.gz`.
+    name         TEXT    NOT NULL,
     location     TEXT    NOT NULL,
-    size         INTEGER NOT NULL,
+    fingerprint  TEXT    NOT NULL,
     state        TEXT    NOT NULL,
     generation   INTEGER NOT NULL,
     leased_until INTEGER NOT NULL,

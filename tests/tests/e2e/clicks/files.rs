@@ -136,13 +136,16 @@ async fn an_unusable_file_is_set_aside_with_its_reason_and_blocks_no_other() {
 }
 
 #[tokio::test]
-async fn a_different_file_of_the_same_name_does_not_replace_the_first() {
+async fn another_file_of_the_same_name_neither_replaces_the_first_nor_doubles_it() {
     let origin = Origin::start(&[]).await;
-    let code = origin.api.shorten("https://example.com/").await;
-    load(&origin, "day.log", ndjson(&vec![click(&code, at(TIME)); 3]));
-    let elsewhere = tempfile::tempdir().unwrap();
-    std::fs::write(elsewhere.path().join("day.log"), ndjson([&click(&code, at(TIME))])).unwrap();
-    let output = origin.command(&["clicks", "load"]).arg(elsewhere.path()).output().unwrap();
-    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("rename it"));
-    assert_eq!(origin.api.link(&code).await["clicks"], 3);
+    let codes = origin.api.mint_many(2).await;
+    let [first, same_size] = [0, 1].map(|link| ndjson([&click(&codes[link], at(TIME))]));
+    load(&origin, "day.log", &first);
+    for (name, content) in [("day.log", same_size.into_bytes()), ("day.log.gz", gzip(&first))] {
+        let elsewhere = tempfile::tempdir().unwrap();
+        std::fs::write(elsewhere.path().join(name), content).unwrap();
+        let output = origin.command(&["clicks", "load"]).arg(elsewhere.path()).output().unwrap();
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("rename it"));
+        assert_eq!(origin.api.link(&codes[0]).await["clicks"], 1);
+    }
 }
