@@ -16,6 +16,9 @@ task_build() {
   mkdir -p dist/worker
   install "$CARGO_TARGET_DIR"/release/hopline{,-ingest} dist/
   cp edge/worker/build/index.js edge/worker/build/index_bg.wasm dist/worker/
+  # With no build step, so that bindings and variables can be changed and deployed without Rust.
+  sed -e 's|^main = .*|main = "index.js"|' -e '/^\[build\]/,/^$/d' -e '/^# What .\.\/x dev/,$d' \
+    wrangler.toml >dist/worker/wrangler.toml
   say "Built dist/"
 }
 

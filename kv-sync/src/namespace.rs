@@ -27,13 +27,3 @@ impl FromStr for Namespace {
         Ok(Self { id: id.into(), account: account.into(), base_url: base_url.into() })
     }
 }
-
-impl Namespace {
-    pub(crate) fn lease_document(&self) -> String {
-        format!("kv/lease/{}", self.id)
-    }
-
-    pub(crate) fn budget_document(&self) -> String {
-        format!("kv/budget/{}", self.account)
-    }
-}

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hopline_resolve::{Millis, hostname};
 use wasm_bindgen::prelude::*;
-use worker::js_sys::Object;
+use worker::js_sys::{Math, Object};
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::{Env, console_error};
 
@@ -26,6 +26,7 @@ pub struct Isolate {
     kv: KvNamespace,
     kv_options: Object,
     default_hosts: Vec<String>,
+    shed_percent: u16,
     pub origin_url: String,
     pub origin_timeout_ms: u32,
     pub edge_secret: Option<String>,
@@ -51,6 +52,7 @@ impl Isolate {
             kv_options: js::object([("cacheTtl", KV_CACHE_SECONDS)]),
             default_hosts: hosts.split([',', ' ']).map(|host| hostname(host).into_owned()).collect(),
             origin_url: variable(&env, "ORIGIN_URL").unwrap_or_default().trim_end_matches('/').to_owned(),
+            shed_percent: number(&env, "SHED_PERCENT", 0),
             origin_timeout_ms: u32::from(timeout_seconds) * 1000,
             edge_secret: variable(&env, "EDGE_SECRET"),
             cache: Cache::new(Millis::from(cache_seconds) * 1000),
@@ -60,6 +62,11 @@ impl Isolate {
 
     pub fn domain_of<'a>(&self, host: &'a str) -> &'a str {
         if self.default_hosts.iter().any(|default| default == host) { "" } else { host }
+    }
+
+    /// Whether to turn this miss away, to spare the origin while KV is being filled.
+    pub fn sheds(&self) -> bool {
+        self.shed_percent > 0 && Math::random() * 100.0 < f64::from(self.shed_percent)
     }
 
     /// `None` for a miss and for an error alike: the origin answers both.

@@ -14,7 +14,7 @@ mod target;
 
 use std::rc::Rc;
 
-use hopline_resolve::{Millis, Record, Route, hostname, kv_key, route};
+use hopline_resolve::{Millis, Page, Record, Route, hostname, kv_key, route};
 use wasm_bindgen::prelude::*;
 use web_sys::{Request, Response};
 use worker::js_sys::Date;
@@ -68,6 +68,8 @@ async fn read_through(
         } else {
             console_error!("A KV record is unreadable, so the origin answers. Deploy a newer Worker.");
         }
+    } else if isolate.sheds() {
+        return respond::page(Page::Unavailable);
     }
     origin::fetch(isolate, request, Purpose::Visit).await
 }

@@ -21,11 +21,16 @@ pub fn cpu_millis(process: &Process) -> u64 {
 pub async fn peak_megabytes(command: &mut Command) -> u64 {
     let (mut process, mut peak) = (Process::spawn(command), 0);
     while process.is_running() {
-        peak = inspect(&process, sysinfo::Process::memory).unwrap_or_default().max(peak);
+        peak = megabytes(&process).max(peak);
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     assert!(process.exit_status().await.success());
-    peak / 1_000_000
+    peak
+}
+
+/// Resident memory; 0 once the process has ended.
+pub fn megabytes(process: &Process) -> u64 {
+    inspect(process, sysinfo::Process::memory).unwrap_or_default() / 1_000_000
 }
 
 fn inspect(process: &Process, figure: fn(&sysinfo::Process) -> u64) -> Option<u64> {

@@ -1,6 +1,7 @@
 //! Benchmarks. Each runs Hopline and its baseline in turns on one machine, and prints their ratio.
 //! `./x bench` builds and installs what they need.
 
+mod backfill;
 mod edge;
 mod ingest;
 mod load;
@@ -16,6 +17,7 @@ enum Benchmark {
     Origin,
     Mint,
     Ingest,
+    Backfill,
 }
 
 #[derive(Parser)]
@@ -35,6 +37,7 @@ async fn main() {
     }
     for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { &chosen } {
         match benchmark {
+            Benchmark::Backfill => backfill::run().await,
             Benchmark::Edge => edge::run().await,
             Benchmark::Origin => origin::redirects().await,
             Benchmark::Mint => origin::mints().await,

@@ -1,6 +1,8 @@
 //! What a reply means. The error codes decide before the status does, because Cloudflare reports
 //! throttling under 200, bad tokens under 400 and a spent quota under 429.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -31,11 +33,42 @@ pub enum KvError {
     Rejected(String),
 }
 
+impl KvError {
+    /// Whether trying again is useless until a setting or the account is changed.
+    pub fn needs_an_operator(&self) -> bool {
+        matches!(self, Self::BadToken(_) | Self::NoNamespace(_))
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Page {
+    /// May be empty although more pages follow.
+    pub names: Vec<String>,
+    /// `None` on the last page.
+    pub cursor: Option<String>,
+}
+
 #[derive(Deserialize)]
 struct Envelope<T> {
     success: bool,
     errors: Option<Vec<ApiError>>,
     result: Option<T>,
+    result_info: Option<ResultInfo>,
+}
+
+#[derive(Deserialize)]
+struct ResultInfo {
+    cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ListedKey {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct ReadResult {
+    values: HashMap<String, Option<String>>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +93,23 @@ pub(super) fn unsuccessful_keys(reply: &Reply) -> Result<Vec<String>, KvError> {
         Err(KvError::Unanswered(_) | KvError::Rejected(_)) if !keys.is_empty() => Ok(keys),
         outcome => outcome.map(|()| keys),
     }
+}
+
+pub(super) fn values(reply: &Reply) -> Result<HashMap<String, String>, KvError> {
+    let envelope = parse::<ReadResult>(reply)?;
+    check(reply, &envelope)?;
+    // With no result, every key would pass for missing.
+    let result = envelope.result.ok_or_else(|| KvError::Unanswered("a read gave no result".into()))?;
+    Ok(result.values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+}
+
+pub(super) fn page(reply: &Reply) -> Result<Page, KvError> {
+    let envelope = parse::<Vec<ListedKey>>(reply)?;
+    check(reply, &envelope)?;
+    Ok(Page {
+        names: envelope.result.into_iter().flatten().map(|key| key.name).collect(),
+        cursor: envelope.result_info.and_then(|info| info.cursor).filter(|cursor| !cursor.is_empty()),
+    })
 }
 
 fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<Envelope<T>, KvError> {

@@ -99,8 +99,8 @@ impl Ingest {
         let summary = self.count_all(ledger.unfinished_among(files, redo).await?, redo).await;
 
         if !summary.had_errors {
- self.store.update_document(&polled_document, |polled| *polled = Some(started)).await?;
- }
+            self.store.update_document(&polled_document, |polled| *polled = Some(started)).await?;
+        }
         ledger.forget_counted_before(window_start - LEDGER_MARGIN).await?;
         Ok(summary)
     }

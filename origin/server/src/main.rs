@@ -5,6 +5,7 @@ mod cli;
 mod codes;
 mod http;
 mod keys;
+mod kv;
 mod links;
 mod redirect;
 mod stats;

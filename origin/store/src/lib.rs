@@ -20,7 +20,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use api_keys::{ApiKey, Scope};
 pub use claims::{Claim, Slot};
 pub use domains::Domains;
-pub use edge::EdgeState;
+pub use edge::{EdgeState, Registered};
 use hopline_resolve::Millis;
 pub use links::{Change, Content, Link, LinkFilter, Position, State};
 pub use writer::Write;

@@ -1,7 +1,9 @@
-//! A stand-in for Workers KV that can fail, which `wrangler dev`'s cannot.
+//! A stand-in for Workers KV that has its limits and can fail, neither of which `wrangler dev`'s does.
 
+mod account;
 mod namespace;
 mod server;
 
-pub use namespace::FakeKv;
+pub use account::Account;
+pub use namespace::{FakeKv, Fault};
 pub use server::KvServer;

@@ -6,6 +6,7 @@ mod commands;
 mod durability;
 mod edge;
 mod idempotency;
+mod kv;
 mod listing;
 mod redirects;
 mod stack;

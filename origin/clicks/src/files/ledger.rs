@@ -34,7 +34,11 @@ impl LogFile {
         let mut hash = Xxh3::new();
         io::copy(&mut File::open(path)?, &mut hash)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-        Ok(Self { name, location: path.display().to_string(), fingerprint: format!("{:032x}", hash.digest128()) })
+        Ok(Self {
+            name,
+            location: path.display().to_string(),
+            fingerprint: format!("{:032x}", hash.digest128()),
+        })
     }
 
     /// The ledger's key. An unpacked copy shares it, and so is refused rather than counted again.
@@ -90,7 +94,9 @@ fn standing(file: &LogFile, entry: Option<&Entry>, redo: Redo, now: Millis) -> S
     let Some(entry) = entry else { return Standing::Due };
     let changed = entry.file.fingerprint != file.fingerprint || entry.file.name != file.name;
     match entry.state {
-        _ if changed && entry.file.location != file.location => Standing::NameTaken(entry.file.location.clone()),
+        _ if changed && entry.file.location != file.location => {
+            Standing::NameTaken(entry.file.location.clone())
+        }
         State::Begun if now < entry.leased_until => Standing::Busy,
         State::Begun => Standing::Due,
         State::SetAside if redo == Redo::SetAside => Standing::Due,
@@ -174,10 +180,7 @@ impl Ledger {
         .execute(write.connection())
         .await?;
         write.commit().await?;
-        Ok(Ok(Claim { file: file.clone(),
-            generation,
-            replaces: entry.is_some() || redo != Redo::Nothing,
-        }))
+        Ok(Ok(Claim { file: file.clone(), generation, replaces: entry.is_some() || redo != Redo::Nothing }))
     }
 
     pub(super) async fn renew(&self, claim: &Claim) -> Result<()> {
@@ -204,7 +207,8 @@ impl Ledger {
 
     async fn update_if_still_held(&self, mut query: Query, claim: &Claim) -> Result<()> {
         query
-            .push(" WHERE stem = ").push_bind(claim.file.stem())
+            .push(" WHERE stem = ")
+            .push_bind(claim.file.stem())
             .push(" AND generation = ")
             .push_bind(claim.generation);
         let mut write = self.store.write().await?;

@@ -64,7 +64,9 @@ impl Summary {
             }
             Ok(Outcome::SetAside(reason)) => format!("is set aside: {reason}"),
             Ok(Outcome::Left(Standing::NameTaken(other))) => {
-                format!("is not counted, because {other} has its name. If it is no copy of that file, rename it")
+                format!(
+                    "is not counted, because {other} has its name. If it is no copy of that file, rename it"
+                )
             }
             Ok(Outcome::Left(_)) => return,
             Err(error) => format!("could not be counted: {error}"),

@@ -7,12 +7,13 @@ mod sql;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use hopline_kv_sync::{LedgerError, Traffic};
 use hopline_resolve::{LinkKey, Millis};
 use hopline_store::Store;
 
 use self::clickhouse::ClickHouse;
 use crate::stats::{Question, Sums};
-use crate::{MINUTE, Message, Minute, Result, direct};
+use crate::{DAY_MINUTES, MINUTE, Message, Minute, Result, direct};
 
 const LOGS_THROUGH_DOCUMENT: &str = "clicks/logs-through";
 
@@ -78,5 +79,17 @@ impl Sink {
             Some(_) => Ok(()),
             None => sql::summarise(&self.store).await,
         }
+    }
+}
+
+impl Traffic for Sink {
+    async fn hottest(&self, limit: usize) -> Result<Vec<LinkKey>, LedgerError> {
+        // Whole days, so that summaries serve.
+        let first_day = crate::minute_of(hopline_store::now()) / DAY_MINUTES - 7;
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+        Ok(match &self.clickhouse {
+            Some(clickhouse) => clickhouse.hottest(first_day, limit).await?,
+            None => sql::hottest(&self.store, first_day, limit).await?,
+        })
     }
 }

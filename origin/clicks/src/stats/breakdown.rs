@@ -1,6 +1,5 @@
 //! From the weights of sampled clicks to estimates with an interval.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
@@ -66,9 +65,6 @@ impl Weights {
 #[derive(Default)]
 pub struct Details([HashMap<String, Weights>; Dimension::ALL.len()]);
 
-#[derive(Deserialize)]
-struct StoredValue<'a>(#[serde(borrow)] Cow<'a, str>, Weights);
-
 #[derive(Debug, PartialEq, Serialize, ToSchema)]
 pub struct Breakdown {
     /// True if every click kept its details. Otherwise each value is an estimate.
@@ -99,15 +95,14 @@ impl Details {
         }
     }
 
-    pub(crate) fn to_json(&self) -> String {
-        serde_json::to_string(&self.0.each_ref().map(Vec::from_iter))
-            .expect("strings and numbers always serialise")
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
+        postcard::to_stdvec(&Vec::from_iter(self.0.iter().map(Vec::from_iter))).map_err(Error::new)
     }
 
-    pub(crate) fn add_json(&mut self, json: &str) -> Result<()> {
-        let stored: Vec<Vec<StoredValue>> = serde_json::from_str(json).map_err(Error::new)?;
+    pub(crate) fn add_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        let stored: Vec<Vec<(&str, Weights)>> = postcard::from_bytes(bytes).map_err(Error::new)?;
         for (dimension, values) in (0..Dimension::ALL.len()).zip(stored) {
-            values.into_iter().for_each(|StoredValue(value, weights)| self.add(dimension, &value, weights));
+            values.into_iter().for_each(|(value, weights)| self.add(dimension, value, weights));
         }
         Ok(())
     }

@@ -117,7 +117,8 @@ impl Period {
             Interval::Minute => minute,
             Interval::Hour => {
                 // Where clocks move by half an hour, the hour begins with that change.
-                let change = self.zone.preceding(time.timestamp() + jiff::SignedDuration::from_secs(1)).next();
+                let change =
+                    self.zone.preceding(time.timestamp() + jiff::SignedDuration::from_secs(1)).next();
                 let changed_at = change.map_or(0, |change| minute_of(change.timestamp().as_millisecond()));
                 changed_at.max(minute - Minute::from(time.minute()))
             }
@@ -154,7 +155,7 @@ pub fn moment(
 ) -> Result<Timestamp, String> {
     let time = match Date::strptime("%Y-%m-%d", text) {
         Ok(date) if date.year() == 9999 => Ok(Timestamp::MAX),
- Ok(date) if date.year() > 999 => day_meant(date)
+        Ok(date) if date.year() > 999 => day_meant(date)
             .and_then(|date| date.to_zoned_datetime(zone.clone()))
             .map(|start| start.timestamp()),
         // In a query, an unencoded `+` before the offset arrives as a space.

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use isbot::Bots;
 use quick_cache::sync::Cache;
-use woothee::parser::{Parser, WootheeResult};
+use woothee::parser::Parser;
 use woothee::woothee::VALUE_UNKNOWN;
 
 const LONGEST_AGENT: usize = 512;
@@ -60,10 +60,9 @@ impl Agent {
         Self { is_bot, text, software: OnceLock::new() }
     }
 
-    
     pub fn software(&self) -> &Software {
         self.software.get_or_init(|| {
-            let parsed = Parser::new().parse(&self.text).unwrap_or_else(WootheeResult::new);
+            let parsed = Parser::new().parse(&self.text).unwrap_or_default();
             let known = |name: &str| (name != VALUE_UNKNOWN).then(|| name.to_owned());
             let is_tablet = parsed.os == "iPad" || (parsed.os == "Android" && !self.text.contains("Mobile"));
             let device = match parsed.category {
@@ -79,7 +78,12 @@ impl Agent {
                 name if name.starts_with("Windows") => "Windows",
                 name => name,
             };
-            Software { masked_text: super::mask_addresses(&self.text), device, browser: known(parsed.name), os: known(os) }
+            Software {
+                masked_text: super::mask_addresses(&self.text),
+                device,
+                browser: known(parsed.name),
+                os: known(os),
+            }
         })
     }
 }

@@ -16,7 +16,8 @@ use rdkafka::types::RDKafkaErrorCode;
 pub use tail::TailOptions;
 
 /// librdkafka reports a refused login or certificate to these callers only as a timeout.
-const UNREACHABLE: &str = "cannot use Kafka; check `kafka_brokers`, the password, and for TLS `ssl.ca.location`";
+const UNREACHABLE: &str =
+    "cannot use Kafka; check `kafka_brokers`, the password, and for TLS `ssl.ca.location`";
 
 #[derive(Clone)]
 struct Topics {

@@ -60,7 +60,7 @@ async fn load(counter: &Counter<Sink>, paths: &[PathBuf]) -> Result<Summary> {
         .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?);
     let mut summary = Summary::default();
     for (path, bytes) in &files {
- let file = &LogFile::at(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let file = &LogFile::at(path).with_context(|| format!("cannot read {}", path.display()))?;
         let outcome = loop {
             match counter.count(file, redo, async { Ok(File::open(path)?) }).await {
                 Ok(Outcome::Left(Standing::Busy)) => tokio::time::sleep(Duration::from_millis(500)).await,

@@ -2,6 +2,7 @@
 
 mod clicks;
 mod key;
+mod kv;
 mod serve;
 mod shorten;
 
@@ -34,6 +35,9 @@ enum Command {
     Key(key::Key),
     /// Make a link and print its short URL
     Shorten(shorten::Shorten),
+    /// Operate the copy of the links in Workers KV
+    #[command(subcommand)]
+    Kv(kv::Kv),
     /// Count clicks from log files
     #[command(subcommand)]
     Clicks(clicks::Clicks),
@@ -45,6 +49,7 @@ pub async fn run(cli: Cli) -> Result<()> {
     let outcome = match cli.command {
         Command::Serve(serve) => serve.run(&store, &cli.store).await,
         Command::Clicks(clicks) => clicks.run(&store, output).await,
+        Command::Kv(kv) => kv.run(&store, output).await,
         Command::Key(key) => key.run(&store, output).await,
         Command::Shorten(shorten) => shorten.run(&store, output).await,
     };

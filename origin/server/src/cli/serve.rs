@@ -8,8 +8,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use hopline_clicks::Sink;
 use hopline_clicks::direct::DirectClicks;
-use hopline_kv_sync::client::Https;
-use hopline_kv_sync::{Options, Publisher};
+use hopline_kv_sync::Publisher;
 use hopline_settings::{
     LinkSettings, PublishingSettings, SamplingSettings, ServerSettings, SinkSettings, StoreSettings,
 };
@@ -49,6 +48,7 @@ impl Serve {
         let public_url = self.links.public_url.clone().unwrap_or_else(|| url_of(address));
         store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
 
+        let mirrors = crate::kv::adopt_mirrors(store, &self.publishing).await?;
         let cache =
             Arc::new(LinkCache::new(store.clone(), u64::from(self.server.cache_megabytes) << 20).await?);
         let sink = self.sink.open(store);
@@ -63,11 +63,8 @@ impl Serve {
         let stop_jobs = CancellationToken::new();
         let mut jobs = JoinSet::new();
         jobs.spawn(direct.run(stop_jobs.clone()));
-        if let Some(namespace) = self.publishing.kv_url.clone() {
-            let transport = Https::new(&namespace, self.publishing.token())?;
-            let publisher =
-                Publisher::register(store.clone(), transport, namespace, Options::default()).await?;
-            jobs.spawn(publisher.run(stop_jobs.clone()));
+        for mirror in mirrors {
+            jobs.spawn(Publisher::new(mirror, sink.clone()).run(stop_jobs.clone()));
         }
         let upkeep =
             futures_util::future::join(follow_changes(store.clone(), cache), tidy(store.clone(), sink));

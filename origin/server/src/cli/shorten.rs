@@ -53,9 +53,8 @@ impl Shorten {
             title: self.title,
             tags: Some(self.tags),
         };
-        let edge = links.edge_of_new_links().await?;
-        let link =
-            links.view_of_new(links.mint(&self.owner.owner, "", vec![Ok(new)]).await?.remove(0)?, edge);
+
+        let link = links.view_of_new(links.mint(&self.owner.owner, "", vec![Ok(new)]).await?.remove(0)?);
         output.print(&link, &link.short_url)
     }
 }

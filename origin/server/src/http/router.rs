@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{Problem, health};
 use crate::app::App;
-use crate::{links, stats};
+use crate::{kv, links, stats};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -26,6 +26,7 @@ pub fn router(app: Arc<App>) -> Router {
     let (router, mut document) = OpenApiRouter::with_openapi(Api::openapi())
         .merge(links::routes())
         .merge(stats::routes())
+        .merge(kv::routes())
         .merge(health::routes())
         .split_for_parts();
     describe_shared_behaviour(&mut document);

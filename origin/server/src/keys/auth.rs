@@ -32,6 +32,7 @@ pub struct Authorized<const SCOPE: usize> {
 }
 
 pub type Reader = Authorized<{ Scope::Read as usize }>;
+pub type Admin = Authorized<{ Scope::Admin as usize }>;
 pub type Writer = Authorized<{ Scope::Write as usize }>;
 
 impl<const SCOPE: usize> FromRequestParts<Arc<App>> for Authorized<SCOPE> {

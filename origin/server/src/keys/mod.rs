@@ -3,7 +3,7 @@
 mod auth;
 
 use anyhow::Result;
-pub use auth::{Caller, Reader, Writer};
+pub use auth::{Admin, Caller, Reader, Writer};
 use hopline_store::{ApiKey, Scope, Store};
 use sha2::{Digest, Sha256};
 

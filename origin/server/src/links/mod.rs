@@ -28,6 +28,7 @@ pub struct Links {
     cache: Arc<LinkCache>,
     codes: Generator,
     policy: Policy,
+    publishes_new_links: bool,
 }
 
 /// What decides whether a link is acceptable.
@@ -44,6 +45,7 @@ impl Links {
         public_url: String,
     ) -> Result<Self> {
         let codes = Generator::open(store.clone()).await?;
-        Ok(Self { store, cache, codes, policy: Policy { settings, public_url } })
+        let publishes_new_links = crate::kv::publishes_new_links(&store).await?;
+        Ok(Self { store, cache, codes, publishes_new_links, policy: Policy { settings, public_url } })
     }
 }

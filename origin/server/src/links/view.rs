@@ -58,18 +58,14 @@ impl Links {
         });
         let view = |(link, edge): (Link, Edge)| LinkView {
             clicks: clicks.as_ref().map(|clicks| clicks.get(&link.key).copied().unwrap_or_default()),
-            ..self.view_of_new(link, edge)
+            edge,
+            ..self.view_of_new(link)
         };
         Ok(links.into_iter().zip(edges).map(view).collect())
     }
 
     pub async fn view(&self, link: Link, clicks: &Clicks) -> Result<LinkView, Problem> {
         Ok(self.views(vec![link], clicks).await?.remove(0))
-    }
-
-    /// Asked before minting, so that nothing can fail between storing a link and reporting it.
-    pub async fn edge_of_new_links(&self) -> Result<Edge, Problem> {
-        Ok(if self.store.namespaces().await?.is_empty() { Edge::None } else { Edge::Pending })
     }
 
     pub fn short_url(&self, key: &LinkKey) -> String {
@@ -80,7 +76,7 @@ impl Links {
         }
     }
 
-    pub fn view_of_new(&self, link: Link, edge: Edge) -> LinkView {
+    pub fn view_of_new(&self, link: Link) -> LinkView {
         LinkView {
             status: status_of(&link, hopline_store::now()),
             short_url: self.short_url(&link.key),
@@ -93,7 +89,7 @@ impl Links {
             updated_at: Time(link.updated_at),
             expires_at: link.content.expires_at.map(Time),
             owner: link.owner,
-            edge,
+            edge: if self.publishes_new_links { Edge::Pending } else { Edge::None },
             clicks: Some(0),
         }
     }

@@ -21,6 +21,7 @@ CREATE TABLE links (
 CREATE INDEX links_by_age ON links (created_at, id);
 CREATE INDEX links_by_owner ON links (owner, created_at, id);
 CREATE INDEX links_by_host ON links (host);
+CREATE INDEX links_gone ON links (code, domain) WHERE state <> 'active';
 
 -- Tags and the words of titles, for search.
 CREATE TABLE link_terms (
@@ -52,7 +53,8 @@ CREATE TABLE outbox (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE kv_namespaces (
-    id TEXT NOT NULL PRIMARY KEY
+    id     TEXT    NOT NULL PRIMARY KEY,
+    in_use INTEGER NOT NULL -- 0 once a server has started with other namespaces in its place.
 ) STRICT, WITHOUT ROWID;
 
 -- A namespace's queue and what it holds. The columns are explained on `KeyState`.
@@ -60,6 +62,7 @@ CREATE TABLE kv_keys (
     namespace         TEXT    NOT NULL,
     code              TEXT    NOT NULL,
     domain            TEXT    NOT NULL,
+    wish              INTEGER NOT NULL,
     priority          INTEGER,
     queued_at         INTEGER,
     due_at            INTEGER,
@@ -69,7 +72,6 @@ CREATE TABLE kv_keys (
     touched_at        INTEGER NOT NULL,
     settles_at        INTEGER,
     published_version INTEGER,
-    present           INTEGER NOT NULL,
     failures          INTEGER NOT NULL,
     PRIMARY KEY (namespace, code, domain)
 ) STRICT, WITHOUT ROWID;

@@ -47,9 +47,9 @@ CREATE TABLE click_days (
     domain      TEXT    NOT NULL,
     day         INTEGER NOT NULL,
     clicks      INTEGER,
-    quarters    TEXT, -- JSON: totals by quarter of an hour, which fits every time zone.
-    details     TEXT, -- JSON: the samples' weights by dimension and value.
-    bot_details TEXT,
+    quarters    BLOB, -- Postcard: totals by quarter of an hour, which fits every time zone.
+    details     BLOB, -- Postcard: the samples' weights by dimension and value.
+    bot_details BLOB,
     PRIMARY KEY (code, domain, day)
 ) STRICT;
 CREATE INDEX click_days_by_day ON click_days (day);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use hopline_kv_sync::{KeyState, Priority, Queued};
+use hopline_kv_sync::{KeyState, Priority, Queued, Wish};
 use hopline_resolve::LinkKey;
 use sqlx::{Executor, Row};
 
@@ -33,9 +33,11 @@ impl Store {
         for (number, chunk) in keys.chunks(sql::CHUNK_ROWS).enumerate() {
             let mut write = self.write().await?;
             let mut states = read(write.connection(), namespace, chunk).await?;
+            let before = states.clone();
             for (index, key) in chunk.iter().enumerate() {
                 change(number * sql::CHUNK_ROWS + index, states.entry(key.clone()).or_default());
             }
+            states.retain(|key, state| before.get(key).map_or(!state.is_idle(), |old| old != state));
             save(write.connection(), namespace, states).await?;
             write.commit().await?;
         }
@@ -54,9 +56,14 @@ pub(super) async fn read(
     Ok(rows.into_iter().collect())
 }
 
-fn state_of(row: &sql::Row) -> sqlx::Result<KeyState> {
+pub(super) fn priority_of(row: &sql::Row) -> sqlx::Result<Option<Priority>> {
     let priority: Option<i64> = row.try_get("priority")?;
-    let queued = match Priority::ALL.into_iter().find(|known| Some(*known as i64) == priority) {
+    Ok(Priority::ALL.into_iter().find(|known| Some(*known as i64) == priority))
+}
+
+fn state_of(row: &sql::Row) -> sqlx::Result<KeyState> {
+    let wish: i64 = row.try_get("wish")?;
+    let queued = match priority_of(row)? {
         Some(priority) => {
             Some(Queued { priority, since: row.try_get("queued_at")?, due_at: row.try_get("due_at")? })
         }
@@ -70,7 +77,7 @@ fn state_of(row: &sql::Row) -> sqlx::Result<KeyState> {
         touched_at: row.try_get("touched_at")?,
         settles_at: row.try_get("settles_at")?,
         published_version: row.try_get("published_version")?,
-        present: row.try_get("present")?,
+        wish: [Wish::Keep, Wish::Remove].into_iter().find(|known| *known as i64 == wish).unwrap_or_default(),
         failures: row.try_get("failures")?,
     })
 }
@@ -89,7 +96,7 @@ async fn save(
     if !kept.is_empty() {
         let mut query = Query::new(
             "REPLACE INTO kv_keys (namespace, code, domain, priority, queued_at, due_at, requeued, open_attempt,
-                 attempted_at, touched_at, settles_at, published_version, present, failures) ",
+                 attempted_at, touched_at, settles_at, published_version, wish, failures) ",
         );
         query.push_values(kept, |mut row, (key, state)| {
             row.push_bind(namespace)
@@ -104,7 +111,7 @@ async fn save(
                 .push_bind(state.touched_at)
                 .push_bind(state.settles_at)
                 .push_bind(state.published_version)
-                .push_bind(state.present)
+                .push_bind(state.wish as i64)
                 .push_bind(state.failures);
         });
         query.build().execute(connection).await?;

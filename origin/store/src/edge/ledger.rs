@@ -1,4 +1,4 @@
-use hopline_kv_sync::{Current, Document, KeyState, Ledger, LedgerError, Priority};
+use hopline_kv_sync::{Current, Document, KeyFilter, KeyState, Ledger, LedgerError, Priority, QueueLine};
 use hopline_resolve::{LinkKey, Millis};
 
 use crate::{Error, Store, sql};
@@ -17,10 +17,7 @@ impl Ledger for Store {
     }
 
     async fn register(&self, namespace: &str) -> Result<()> {
-        let mut write = self.write().await?;
-        let insert = sqlx::query("INSERT INTO kv_namespaces (id) VALUES (?)").bind(namespace);
-        sql::inserted(insert.execute(write.connection()).await)?;
-        Ok(write.commit().await?)
+        Ok(self.register_namespace(namespace).await?)
     }
 
     async fn dispatch(&self, limit: usize) -> Result<usize> {
@@ -40,10 +37,45 @@ impl Ledger for Store {
         Ok(self.update_key_states(namespace, keys, change).await?)
     }
 
+    async fn key_states(&self, namespace: &str, keys: &[LinkKey]) -> Result<Vec<KeyState>> {
+        let mut states = Vec::with_capacity(keys.len());
+        for chunk in keys.chunks(sql::CHUNK_ROWS) {
+            let known = super::keys::read(&self.readers, namespace, chunk).await?;
+            states.extend(chunk.iter().map(|key| known.get(key).cloned().unwrap_or_default()));
+        }
+        Ok(states)
+    }
+
+    async fn find_keys(&self, namespace: &str, filter: KeyFilter, limit: usize) -> Result<Vec<LinkKey>> {
+        Ok(self.matching_keys(namespace, filter, limit).await?)
+    }
+
+    async fn queue(&self, namespace: &str) -> Result<Vec<QueueLine>> {
+        Ok(self.queue_lines(namespace).await?)
+    }
+
+    async fn links_after(
+        &self,
+        after: Option<&LinkKey>,
+        only_gone: bool,
+        limit: usize,
+    ) -> Result<Vec<LinkKey>> {
+        Ok(self.link_keys_after(after, only_gone, limit).await?)
+    }
+
+    async fn count_links(&self) -> Result<u64> {
+        Ok(self.link_count().await?)
+    }
+
     async fn current(&self, keys: &[LinkKey]) -> Result<Vec<Option<Current>>> {
         let links = self.links(keys).await?;
-        let current =
-            |key| links.get(key).map(|link| Current { version: link.version, record: link.record() });
+        let current = |key| {
+            links.get(key).map(|link| Current {
+                version: link.version,
+                changed_at: link.updated_at,
+                record: link.record(),
+            })
+        };
         Ok(keys.iter().map(current).collect())
     }
 

@@ -2,11 +2,14 @@
 
 mod keys;
 mod ledger;
+mod namespaces;
 mod outbox;
+mod survey;
 
 use std::collections::HashSet;
 
 use hopline_kv_sync::KeyState;
+pub use namespaces::Registered;
 
 use crate::{Link, Result, Store};
 
@@ -31,15 +34,11 @@ impl EdgeState {
 }
 
 impl Store {
-    /// The ids of the namespaces that changes are queued for.
-    pub async fn namespaces(&self) -> Result<Vec<String>> {
-        Ok(sqlx::query_scalar("SELECT id FROM kv_namespaces ORDER BY id").fetch_all(&self.readers).await?)
-    }
-
     /// One state per link, in order.
     pub async fn edge_states(&self, links: &[Link]) -> Result<Vec<EdgeState>> {
         let mut states = vec![EdgeState::None; links.len()];
-        let namespaces = self.namespaces().await?;
+        let mut namespaces = self.namespaces().await?;
+        namespaces.retain(|namespace| namespace.in_use);
         if namespaces.is_empty() || links.is_empty() {
             return Ok(states);
         }
@@ -47,7 +46,7 @@ impl Store {
         let undispatched: HashSet<_> = self.undispatched(links).await?.into_iter().collect();
         let link_keys: Vec<_> = links.iter().map(|link| link.key.clone()).collect();
         for namespace in namespaces {
-            let known = keys::read(&self.readers, &namespace, &link_keys).await?;
+            let known = keys::read(&self.readers, &namespace.id, &link_keys).await?;
             for (link, state) in links.iter().zip(&mut states) {
                 let here = match known.get(&link.key) {
                     _ if undispatched.contains(&link.key) => EdgeState::Pending,

@@ -1,7 +1,6 @@
 //! Moves changes from the outbox into each namespace's queue. The outbox names no namespace, so a
 //! command needs no KV settings and a change stays on its link's shard.
 
-use hopline_kv_sync::Priority;
 use hopline_resolve::{LinkKey, Millis};
 use sqlx::Row;
 
@@ -34,9 +33,9 @@ impl Store {
         for chunk in rows.chunks(sql::CHUNK_ROWS) {
             let keys: Vec<_> = chunk.iter().map(|(_, key, ..)| key.clone()).collect();
             for namespace in &namespaces {
-                self.update_key_states(namespace, &keys, |index, state| {
+                self.update_key_states(&namespace.id, &keys, |index, state| {
                     let (changed_at, _, _, urgent) = chunk[index];
-                    state.enqueue(if urgent { Priority::Urgent } else { Priority::Live }, changed_at);
+                    state.change(urgent, changed_at);
                 })
                 .await?;
             }

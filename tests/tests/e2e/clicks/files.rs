@@ -92,7 +92,7 @@ async fn an_unusable_file_is_set_aside_with_its_reason_and_blocks_no_other() {
     std::fs::create_dir_all(folder.join("nested")).unwrap();
     let bad = [
         ("cut.log.gz", gzip(&good)[..gzip(&good).len() - 20].to_vec(), "cut off"),
-        ("cut.log", good.as_bytes()[..good.len() - 20].to_vec(), "cut off"),
+        ("cut-plain.log", good.as_bytes()[..good.len() - 20].to_vec(), "cut off"),
         ("corrupt.log.gz", wrong_checksum, "corrupt"),
         ("csv.log.gz", gzip(format!("{},go.example,GET,302\n", ADDRESSES[0])), "output_type"),
         ("array.json", json!([line]).to_string().into(), "one JSON record"),

@@ -138,7 +138,8 @@ async fn days_are_the_askers_and_csv_keeps_text_as_text() {
     for query in [
         "tz=Mars/Olympus",
         "from=yesterday",
-        "from=2025-01-02&to=2025-01-01", "from=25-01-01",
+        "from=2025-01-02&to=2025-01-01",
+        "from=25-01-01",
         "interval=week",
         "from=2001-01-01&interval=minute",
     ] {

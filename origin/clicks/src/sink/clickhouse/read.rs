@@ -71,6 +71,16 @@ impl ClickHouse {
         values.into_iter().fold(query, Query::bind)
     }
 
+    pub async fn hottest(&self, first_day: i64, limit: i64) -> Result<Vec<LinkKey>> {
+        let query = self.client.query(
+            "SELECT code, domain FROM click_totals WHERE minute >= ? AND owner != ''
+             GROUP BY code, domain HAVING sum(clicks) > 0 ORDER BY sum(clicks) DESC, code, domain LIMIT ?",
+        );
+        let rows =
+            self.run(query.bind(first_day * 86_400).bind(limit).fetch_all::<(String, String)>()).await?;
+        Ok(rows.into_iter().map(|(code, domain)| LinkKey { code, domain }).collect())
+    }
+
     pub async fn clicks(&self, links: &[LinkKey]) -> Result<HashMap<LinkKey, u64>> {
         let mut clicks = HashMap::new();
         for chunk in links.chunks(LINKS_PER_QUERY) {

@@ -4,6 +4,6 @@ mod read;
 mod summary;
 mod write;
 
-pub use read::{clicks, sums};
+pub use read::{clicks, hottest, sums};
 pub use summary::summarise;
 pub use write::write;

@@ -13,6 +13,9 @@ use super::summary;
 use crate::stats::{Counts, Details, Dimension, Question, Scope, Sums, Weights};
 use crate::{DAY_MINUTES, Minute, Result};
 
+/// Left open for a further condition on the link.
+const HAS_LINK: &str = " AND EXISTS (SELECT 1 FROM links l WHERE l.code = d.code AND l.domain = d.domain";
+
 pub async fn sums(store: &Store, question: &Question) -> Result<Sums> {
     let Range { start, end } = question.minutes;
     let summarised =
@@ -45,7 +48,7 @@ impl Reader<'_> {
         while let Some(row) = rows.try_next().await? {
             let (link, day) = (sql::key_of(&row)?, row.try_get(2)?);
             sums.add_totals(link, summary::quarters(day, row.try_get(3)?)?);
-            sums.details.add_json(row.try_get(4)?)?;
+            sums.details.add_bytes(row.try_get(4)?)?;
         }
         Ok(())
     }
@@ -108,28 +111,43 @@ impl Reader<'_> {
     }
 
     fn push_scope(&self, query: &mut Query) {
-        let has_link = " AND EXISTS (SELECT 1 FROM links l WHERE l.code = d.code AND l.domain = d.domain";
         match self.scope {
             Scope::Link(link) => query
                 .push(" AND d.code = ")
                 .push_bind(&link.code)
                 .push(" AND d.domain = ")
                 .push_bind(&link.domain),
-            Scope::Owner(owner) => query.push(has_link).push(" AND l.owner = ").push_bind(owner).push(")"),
-            Scope::Everyone => query.push(has_link).push(")"),
+            Scope::Owner(owner) => query.push(HAS_LINK).push(" AND l.owner = ").push_bind(owner).push(")"),
+            Scope::Everyone => query.push(HAS_LINK).push(")"),
         };
     }
 }
 
 pub async fn clicks(store: &Store, links: &[LinkKey]) -> Result<HashMap<LinkKey, u64>> {
-    let mut query = Query::new(format!(
-        "SELECT code, domain, SUM(COALESCE(clicks, (
-             SELECT SUM(r.clicks) FROM click_totals r WHERE r.code = d.code AND r.domain = d.domain
-                 AND r.minute >= d.day * {DAY_MINUTES} AND r.minute < (d.day + 1) * {DAY_MINUTES}
-         ), 0)) FROM click_days d WHERE"
-    ));
+    let mut query = clicks_by_link();
     sql::push_keys(&mut query, links);
     let rows =
         query.push(" GROUP BY code, domain").build().try_map(|row| Ok((sql::key_of(&row)?, row.try_get(2)?)));
     Ok(rows.fetch_all(store.readers()).await?.into_iter().collect())
+}
+
+pub async fn hottest(store: &Store, first_day: i64, limit: i64) -> Result<Vec<LinkKey>> {
+    let mut query = clicks_by_link();
+    // The plus keeps the planner from walking all history in the order of the groups.
+    query
+        .push(" day >= ")
+        .push_bind(first_day)
+        .push(HAS_LINK)
+        .push(") GROUP BY +code, domain HAVING total > 0");
+    query.push(" ORDER BY total DESC, code, domain LIMIT ").push_bind(limit);
+    Ok(query.build().try_map(|row| sql::key_of(&row)).fetch_all(store.readers()).await?)
+}
+
+fn clicks_by_link() -> Query {
+    Query::new(format!(
+        "SELECT code, domain, SUM(COALESCE(clicks, (
+             SELECT SUM(r.clicks) FROM click_totals r WHERE r.code = d.code AND r.domain = d.domain
+                 AND r.minute >= d.day * {DAY_MINUTES} AND r.minute < (d.day + 1) * {DAY_MINUTES}
+         ), 0)) AS total FROM click_days d WHERE"
+    ))
 }

@@ -6,7 +6,6 @@ use hopline_resolve::LinkKey;
 use hopline_store::Store;
 use hopline_store::sql::{self, Connection};
 use sqlx::Row;
-use sqlx::types::Json;
 
 use super::read::Reader;
 use crate::stats::{Counts, Details, QUARTER_MINUTES, Scope, Sums};
@@ -59,9 +58,9 @@ async fn summarise_day(connection: &mut Connection, link: LinkKey, day: i64) -> 
          WHERE code = ? AND domain = ? AND day = ?",
     )
     .bind(sums.total().clicks as i64)
-    .bind(Json(quarters))
-    .bind(sums.details.to_json())
-    .bind(bot_details.to_json())
+    .bind(postcard::to_stdvec(&quarters).map_err(Error::new)?)
+    .bind(sums.details.to_bytes()?)
+    .bind(bot_details.to_bytes()?)
     .bind(link.code)
     .bind(link.domain)
     .bind(day)
@@ -70,8 +69,8 @@ async fn summarise_day(connection: &mut Connection, link: LinkKey, day: i64) -> 
     Ok(())
 }
 
-pub(super) fn quarters(day: i64, json: &str) -> Result<impl Iterator<Item = (Minute, Counts)> + use<>> {
-    let quarters: Vec<Quarter> = serde_json::from_str(json).map_err(Error::new)?;
+pub(super) fn quarters(day: i64, bytes: &[u8]) -> Result<impl Iterator<Item = (Minute, Counts)> + use<>> {
+    let quarters: Vec<Quarter> = postcard::from_bytes(bytes).map_err(Error::new)?;
     Ok(quarters.into_iter().map(move |(number, clicks, bot_clicks)| {
         (day * DAY_MINUTES + number * QUARTER_MINUTES, Counts { clicks, bot_clicks })
     }))

@@ -114,10 +114,9 @@ impl Request {
         // Its own task, so that a client that hangs up does not leave its claim half done.
         let minting = tokio::spawn(async move {
             let (links, domain) = (&app.links, self.domain.unwrap_or_default());
-            let edge = links.edge_of_new_links().await?;
+
             let render = |outcomes: Vec<Outcome>| {
-                let views =
-                    outcomes.into_iter().map(|outcome| outcome.map(|link| links.view_of_new(link, edge)));
+                let views = outcomes.into_iter().map(|outcome| outcome.map(|link| links.view_of_new(link)));
                 serde_json::to_string(&answer(views.collect())?).map_err(Problem::unavailable)
             };
             match self.idempotency {
