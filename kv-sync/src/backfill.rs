@@ -1,6 +1,7 @@
 //! Fills a namespace. A backfill is only a cursor in the database: whoever holds the publisher's lease
 //! moves it on and queues the next links behind live changes, so it outlives any process.
 
+use std::collections::HashMap;
 use std::num::NonZeroU32;
 
 use hopline_resolve::{LinkKey, Millis, Record};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::client::{MAX_BULK_KEYS, Transport};
 use crate::ledger::Result;
 use crate::publisher::FIRST_BATCH_KEYS;
-use crate::{Ledger, Mirror, Policy, Priority, QueueLine, Traffic};
+use crate::{KeyFilter, Ledger, Mirror, Policy, Priority, QueueLine, Traffic};
 
 /// In a backfill of all links, this many of the most clicked go ahead of the rest.
 const HOTTEST_FIRST: usize = 10_000;
@@ -183,6 +184,15 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
 
     async fn queue_hottest(&self, backfill: &Backfill, traffic: &impl Traffic) -> Result<u64> {
         let keys = match backfill.order.top {
+            Some(top) if self.standing().await?.policy.hot_keys.is_some() => {
+                self.choose_hot_links(traffic).await?;
+                // Not simply the ranking: links that are in KV keep their place against slightly hotter ones.
+                let ranks: HashMap<_, _> = traffic.hottest(top).await?.into_iter().zip(0..).collect();
+                let mut kept = self.ledger.find_keys(self.id(), KeyFilter::Kept(None), usize::MAX).await?;
+                kept.sort_by_key(|key| ranks.get(key).copied().unwrap_or(top));
+                kept.truncate(top);
+                kept
+            }
             Some(top) => traffic.hottest(top).await?,
             // Here the ranking only sets the order, so a sink that is down must not hold the backfill up.
             None => traffic.hottest(HOTTEST_FIRST).await.unwrap_or_default(),
