@@ -136,9 +136,25 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
         .await
     }
 
-    /// Stops queuing links. Those that are queued already are still written.
+    /// Takes the backfill's keys out of the queue, except those that must be written for another reason.
     pub async fn cancel_backfill(&self) -> Result<()> {
-        self.update_standing(|standing| standing.backfill = None).await
+        // The rate goes with the record, so the queue is emptied both before and after it.
+        self.unqueue_fill().await?;
+        self.update_standing(|standing| standing.backfill = None).await?;
+        self.unqueue_fill().await
+    }
+
+    async fn unqueue_fill(&self) -> Result<()> {
+        for priority in Priority::ALL.into_iter().filter(|priority| priority.is_fill()) {
+            let keys = self.ledger.due(self.id(), priority, 4 * MAX_BULK_KEYS).await?;
+            self.ledger.update_keys(self.id(), &keys, |_, state| state.unqueue_fill()).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether one was ordered, finished or not, and was not cancelled.
+    pub async fn has_backfill(&self) -> Result<bool> {
+        Ok(self.standing().await?.backfill.is_some())
     }
 
     /// Queues one more page if the queue is running low, and gives the time to wait.

@@ -19,8 +19,8 @@ pub struct Status {
     /// Of those, links that have changed.
     pub changes: u64,
     pub oldest_change_at: Option<Millis>,
-    /// Nothing is due but what will be retried ever more slowly, or rewritten after settling.
-    pub is_drained: bool,
+    /// When the oldest work was queued, keys set aside left out. A rewrite after settling is in the future.
+    oldest_work: Option<Millis>,
     pub set_aside: u64,
     /// The first few.
     pub set_aside_keys: Vec<String>,
@@ -53,7 +53,7 @@ impl Status {
             queued: waiting.iter().map(|line| line.keys).sum(),
             changes: changes().map(|line| line.keys).sum(),
             oldest_change_at: changes().map(|line| line.oldest).min(),
-            is_drained: backfill.is_none() && waiting.iter().all(|line| line.oldest > now),
+            oldest_work: waiting.iter().map(|line| line.oldest).min(),
             set_aside: set_aside.iter().map(|line| line.keys).sum(),
             set_aside_keys: set_aside_keys.iter().map(name_in_kv).collect(),
             last_failure: standing.last_failure,
@@ -65,6 +65,11 @@ impl Status {
             backfill,
             last_check: standing.audit.last_pass,
         })
+    }
+
+    /// Whether the backfill, and all that was queued by `time`, is done. On a busy site the queue never empties.
+    pub fn is_done_up_to(&self, time: Millis) -> bool {
+        self.backfill.is_none() && self.oldest_work.is_none_or(|oldest| oldest > time)
     }
 
     /// Why publishing has stopped, if only an operator can start it again.

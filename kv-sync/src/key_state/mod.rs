@@ -94,7 +94,9 @@ impl KeyState {
         self.queued = Some(match self.queued {
             // A backfill reaches a hot link twice, and it keeps its place.
             Some(old) if old.priority <= priority && old.priority.is_fill() => old,
-            Some(old) if old.priority <= priority => Queued { due_at: old.due_at.min(due_at), ..old },
+            Some(old) if old.priority <= priority => {
+                Queued { since: old.since.min(since), due_at: old.due_at.min(due_at), ..old }
+            }
             _ => Queued { priority, since, due_at },
         });
         self.requeued = true;
@@ -106,6 +108,12 @@ impl KeyState {
             self.published_version = Some(0);
         }
         self.enqueue(Priority::Repair, now);
+    }
+
+    pub fn unqueue_fill(&mut self) {
+        if self.wish == Wish::Usual && self.open_attempt.is_none() && self.settles_at.is_none() {
+            self.queued.take_if(|queued| queued.priority.is_fill());
+        }
     }
 
     pub fn may_begin(&self, now: Millis) -> bool {

@@ -33,6 +33,15 @@ fn an_unanswered_write_is_repeated_once_it_has_settled() {
 }
 
 #[test]
+fn a_repair_does_not_wait_for_the_rewrite_after_settling() {
+    let mut state = attempted(10_000);
+    state.begin(2, 20_000, SETTLE);
+    state.succeed(2, Some(2), 20_100);
+    state.distrust(true, 30_000);
+    assert_eq!(state.queued.map(|queued| (queued.since, queued.due_at)), Some((30_000, 30_000)));
+}
+
+#[test]
 fn a_key_is_present_until_its_delete_has_settled() {
     let mut state = attempted(10_000);
     state.begin(2, 20_000, SETTLE);

@@ -106,6 +106,11 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
         Ok(check.findings)
     }
 
+    /// Whether the namespace exists and takes the token.
+    pub async fn probe(&self) -> Result<(), Error> {
+        self.patiently(|| self.client.list("")).await.map(drop)
+    }
+
     /// Checks one page, and gives the next; `None` at the end.
     async fn step(&self, cursor: Cursor, check: &mut Check) -> Result<Option<Cursor>, Error> {
         let policy = self.standing().await?.policy;

@@ -88,7 +88,9 @@ impl Fleet {
     pub async fn quiet(&self) -> bool {
         self.pause(LATEST_LANDING).await;
         for _ in 0..1_200 {
-            if self.database.is_quiet() && self.status(0).await.is_drained && self.status(1).await.is_drained
+            if self.database.is_quiet()
+                && self.status(0).await.is_done_up_to(self.world.now())
+                && self.status(1).await.is_done_up_to(self.world.now())
             {
                 return true;
             }

@@ -98,3 +98,35 @@ async fn every_link_redirects_while_a_lost_namespace_is_replaced() {
     };
     tokio::join!(visit_throughout, follow_the_runbook);
 }
+
+#[tokio::test]
+async fn a_backfill_can_be_cancelled_and_ends_although_links_keep_coming() {
+    let slow = KvServer::with_latency(std::time::Duration::from_millis(300));
+    let (kv, (mut origin, _)) = tokio::join!(slow, origin_with_unpublished_links(200));
+    origin.set("HOPLINE_KV_URL", &kv.url);
+    kv.kv().deleted = true;
+    assert!(!run(&origin, &["kv", "backfill"]).await.0 && status_of(&origin, &kv).is_null());
+    kv.kv().deleted = false;
+    origin.restart().await;
+    assert!(
+        run(&origin, &["kv", "backfill", "--publish", "hot"])
+            .await
+            .1
+            .contains("differs from what the server uses")
+    );
+
+    let mut cancelled = Process::spawn(&mut origin.command(&["kv", "backfill", "--rate", "5"]));
+    eventually("some are written", async || kv.key_count() > 0).await;
+    succeed(&origin, &["kv", "backfill", "--cancel"]).await;
+    assert!(!cancelled.exit_status().await.success() && kv.key_count() < 100);
+
+    let keep_minting = async {
+        for _ in 0..50_000 {
+            origin.api.shorten("https://example.com/").await;
+        }
+    };
+    tokio::select! {
+        output = succeed(&origin, &["kv", "backfill"]) => assert!(output.contains("backfilled")),
+        () = keep_minting => panic!("the backfill outlasted the minting"),
+    }
+}

@@ -1,7 +1,7 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use futures_util::future::join_all;
 use hopline_clicks::Sink;
@@ -11,7 +11,7 @@ use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::drain::drain;
+use super::drain::{drain, hindrance};
 use super::{Mirror, Target};
 use crate::cli::Output;
 
@@ -56,7 +56,7 @@ impl Backfill {
                 return output
                     .print(json!({ "namespace": id, "estimate": estimate }), describe(id, &estimate));
             }
-            mirror.register(Some(policy)).await?;
+            self.target.adopt(store, mirror).await?;
             let bar = bars.add(ProgressBar::new(estimate.keys).with_prefix(id.to_owned()));
             self.fill(store, mirror, &sink, &interrupted, bar)
                 .await
@@ -109,18 +109,9 @@ impl Backfill {
         };
         let outcome = drain(store, mirror, sink, interrupted, report).await;
         bar.finish_and_clear();
-        outcome
-    }
-}
-
-fn hindrance(status: &Status) -> String {
-    let [(_, writes_left), _] = status.today;
-    match &status.last_failure {
-        Some(failure) if failure.lasts => format!("({})", failure.message),
-        _ if writes_left.is_some_and(|left| left <= status.policy.reserve()) => {
-            "(waiting for tomorrow's writes)".into()
-        }
-        _ => String::new(),
+        outcome?;
+        ensure!(mirror.has_backfill().await?, "it was cancelled");
+        Ok(())
     }
 }
 

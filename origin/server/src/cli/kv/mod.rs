@@ -3,7 +3,7 @@ mod drain;
 mod status;
 mod verify;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use hopline_kv_sync::Status;
 use hopline_kv_sync::client::Https;
@@ -53,6 +53,21 @@ impl Target {
         mirrors.retain(|mirror| self.namespace.as_ref().is_none_or(|id| id == mirror.id()));
         ensure!(!mirrors.is_empty(), "`kv_url` does not name that namespace");
         Ok(mirrors)
+    }
+
+    /// Registers a new namespace once it has answered. A known one keeps the policy that its server gave it.
+    async fn adopt(&self, store: &Store, mirror: &Mirror) -> Result<()> {
+        let (id, policy) = (mirror.id(), self.publishing.policy()?);
+        if store.namespaces().await?.iter().any(|namespace| namespace.id == id) {
+            let same = policy.is_none() || policy == Some(mirror.standing().await?.policy);
+            ensure!(
+                same,
+                "`publish`, `kv_hot_keys` or `kv_daily_writes` differs from what the server uses for {id}; change it there, or leave it out"
+            );
+        } else {
+            mirror.probe().await.with_context(|| format!("cannot use the namespace {id}"))?;
+        }
+        Ok(mirror.register(policy).await?)
     }
 }
 

@@ -1,12 +1,13 @@
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use futures_util::future::join_all;
+use hopline_kv_sync::Status;
 use hopline_kv_sync::verify::{Findings, Mend};
 use hopline_store::Store;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::drain::drain;
+use super::drain::{drain, hindrance};
 use super::{Mirror, Target};
 use crate::cli::Output;
 
@@ -29,7 +30,7 @@ impl Verify {
         let each = async |mirror: &Mirror| {
             let id = mirror.id();
             if self.repair || self.remove_unknown {
-                mirror.register(self.target.publishing.policy()?).await?;
+                self.target.adopt(store, mirror).await?;
             }
             let findings =
                 interrupted.run_until_cancelled(self.check(mirror, &bars)).await.context("interrupted")?;
@@ -38,7 +39,13 @@ impl Verify {
 
             let (wrong, unknown) = (findings.missing.count + findings.stale.count, findings.unknown.count);
             if (self.repair && wrong > 0) || (self.remove_unknown && unknown > 0) {
-                drain(store, mirror, &sink, &interrupted, |_| {})
+                let mut shown = String::new();
+                let report = |status: &Status| {
+                    if std::mem::replace(&mut shown, hindrance(status)) != shown && !shown.is_empty() {
+                        tracing::info!("the repair of {id} is held up {shown}");
+                    }
+                };
+                drain(store, mirror, &sink, &interrupted, report)
                     .await
                     .with_context(|| format!("the repair of {id} is unfinished"))?;
                 tracing::info!("the repair of {id} is written");
