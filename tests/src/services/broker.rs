@@ -48,10 +48,11 @@ impl Broker {
     /// With short timeouts, so that a test need not wait long for a failure to be noticed.
     pub fn attach(&self, origin: &mut Origin) {
         origin.set("HOPLINE_KAFKA_BROKERS", &self.address);
-        origin.set(
-            "HOPLINE_KAFKA_PROPERTIES",
-            "message.timeout.ms=5000; session.timeout.ms=4000; heartbeat.interval.ms=500; reconnect.backoff.max.ms=500",
-        );
+        let timeouts = "message.timeout.ms=5000; session.timeout.ms=4000; heartbeat.interval.ms=500";
+        // Tansu stops storing when an idempotent producer outlives its restart. The sinks do not need one.
+        let idempotence = matches!(self.kind, Kind::Mock(_));
+        let properties = format!("{timeouts}; reconnect.backoff.max.ms=500; enable.idempotence={idempotence}");
+        origin.set("HOPLINE_KAFKA_PROPERTIES", &properties);
     }
 
     pub fn stop(&mut self) {
