@@ -4,17 +4,23 @@
 //! brings data tables makes every cold start slower.
 
 mod answer;
+mod forward;
 pub mod header;
 mod key;
 mod page;
 mod path;
 mod record;
+mod rules;
+mod visit;
 
 pub use answer::{Answer, CachePolicy, Redirect, resolve};
+pub use forward::forward;
 pub use key::{LinkKey, hostname, kv_key};
-pub use page::Page;
+pub use page::{PAGE_HEADERS, Page, html};
 pub use path::{Route, is_code, route};
-pub use record::{Link, Record};
+pub use record::{Link, Record, Routing};
+pub use rules::{Rule, Variant};
+pub use visit::{Device, Os, Visit};
 
 /// A point in time, as milliseconds since the Unix epoch.
 pub type Millis = i64;

@@ -2,9 +2,22 @@
 
 use crate::CachePolicy;
 
+pub const PAGE_HEADERS: [(&str, &str); 3] = [
+    ("content-type", "text/html; charset=utf-8"),
+    ("cache-control", CachePolicy::NO_STORE_HEADER),
+    ("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"),
+];
+
+/// Takes only text that is in the program, so there is nothing to escape.
+pub fn html(title: &'static str, advice: &'static str, form: &'static str) -> String {
+    format!(include_str!("page.html"), title = title, advice = advice, form = form)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Page {
     NotFound,
+    /// Paused, or not yet started.
+    NotAvailable,
     WrongMethod,
     Gone,
     Unavailable,
@@ -13,7 +26,7 @@ pub enum Page {
 impl Page {
     pub fn status(self) -> u16 {
         match self {
-            Self::NotFound => 404,
+            Self::NotFound | Self::NotAvailable => 404,
             Self::WrongMethod => 405,
             Self::Gone => 410,
             Self::Unavailable => 503,
@@ -24,27 +37,21 @@ impl Page {
         let own = match self {
             Self::WrongMethod => Some(("allow", "GET, HEAD")),
             Self::Unavailable => Some(("retry-after", "5")),
-            Self::NotFound | Self::Gone => None,
+            Self::NotFound | Self::NotAvailable | Self::Gone => None,
         };
-        [
-            ("content-type", "text/html; charset=utf-8"),
-            ("cache-control", CachePolicy::NO_STORE_HEADER),
-            ("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'"),
-        ]
-        .into_iter()
-        .chain(own)
+        PAGE_HEADERS.into_iter().chain(own)
     }
 
-    /// The page holds nothing from the request, so there is nothing to escape.
     pub fn html(self) -> String {
         let (title, advice) = match self {
             Self::NotFound => ("Link not found", "Check the address. Capital and small letters matter."),
+            Self::NotAvailable => ("This link is not available", "It may be later. Please try again then."),
             Self::WrongMethod => ("Method not allowed", "A short link answers GET and HEAD requests."),
             Self::Gone => ("This link is gone", "It has expired or was removed."),
             Self::Unavailable => {
                 ("Back in a moment", "We cannot look this link up right now. Please try again.")
             }
         };
-        format!(include_str!("page.html"), title = title, advice = advice)
+        html(title, advice, "")
     }
 }

@@ -11,6 +11,7 @@ mod js;
 mod origin;
 mod respond;
 mod target;
+mod visit;
 
 use std::rc::Rc;
 
@@ -24,6 +25,7 @@ use worker::{Env, console_error};
 use crate::isolate::Isolate;
 use crate::origin::Purpose;
 use crate::target::Target;
+use crate::visit::EdgeVisit;
 
 #[wasm_bindgen(start)]
 fn start() {
@@ -45,9 +47,10 @@ pub fn handle(url: String, method: &str, request: Request, env: Env) -> Result<J
     let key = kv_key(&code, isolate.domain_of(&host));
     let now = now();
     let Some(cached) = isolate.cache.get(&key, now) else {
-        return Ok(later(read_through(isolate, key.into_owned(), request, now)));
+        let key = key.into_owned();
+        return Ok(later(read_through(isolate, key, url, request, now)));
     };
-    match respond::to_visit(&cached, now) {
+    match respond::to_visit(&cached, &EdgeVisit { target: &target, request: &request }, now) {
         Some(response) => response.map(JsValue::from),
         None => Ok(later(origin::fetch(isolate, request, Purpose::Visit))),
     }
@@ -56,13 +59,15 @@ pub fn handle(url: String, method: &str, request: Request, env: Env) -> Result<J
 async fn read_through(
     isolate: Rc<Isolate>,
     key: String,
+    url: String,
     request: Request,
     asked_at: Millis,
 ) -> Result<Response, JsValue> {
     if let Some(text) = isolate.read_kv(&key).await {
         if let Some(record) = Record::from_json(&text) {
             let cached = isolate.cache.insert(key, record, text.len(), asked_at);
-            if let Some(response) = respond::to_visit(&cached, now()) {
+            let visit = EdgeVisit { target: &Target::of(&url), request: &request };
+            if let Some(response) = respond::to_visit(&cached, &visit, now()) {
                 return response;
             }
         } else {

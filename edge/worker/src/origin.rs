@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use hopline_resolve::{Page, header};
+use hopline_resolve::{Page, Visit, header};
 use wasm_bindgen::JsValue;
 use web_sys::{AbortSignal, Headers, Request, RequestCache, RequestInit, RequestRedirect, Response};
 use worker::console_error;
 
 use crate::isolate::Isolate;
 use crate::target::Target;
+use crate::visit::EdgeVisit;
 use crate::{js, respond};
 
 /// Long enough for a bulk request or an export.
@@ -76,14 +77,14 @@ fn headers(
             headers.delete(&name)?;
         }
     }
-    let country = js::property(&js::property(request, "cf"), "country").as_string();
+    let visit = EdgeVisit { target, request };
     for (name, value) in [
         (header::HOST, Some(target.authority)),
-        (header::CLIENT_IP, sent.get("cf-connecting-ip")?.as_deref()),
-        (header::COUNTRY, country.as_deref()),
+        (header::CLIENT_IP, Some(&visit.address())),
+        (header::COUNTRY, Some(&visit.country())),
         (header::EDGE_SECRET, isolate.edge_secret.as_deref()),
     ] {
-        if let Some(value) = value {
+        if let Some(value) = value.filter(|value| !value.is_empty()) {
             headers.set(name, value)?;
         }
     }

@@ -1,6 +1,8 @@
 //! Turns answers into the runtime's responses.
 
-use hopline_resolve::{Answer, CachePolicy, Millis, Page, Redirect, resolve};
+use std::borrow::Cow;
+
+use hopline_resolve::{Answer, CachePolicy, Millis, Page, Redirect, Visit, resolve};
 use wasm_bindgen::JsValue;
 use web_sys::{Response, ResponseInit};
 
@@ -10,9 +12,12 @@ use crate::js;
 const ORIGIN_DOWN_PROBLEM: &str = r#"{"type":"about:blank","title":"Service Unavailable","status":503,"code":"unavailable","detail":"The edge cannot reach the origin. Try again shortly."}"#;
 
 /// `None` when only the origin can answer.
-pub fn to_visit(cached: &Cached, now: Millis) -> Option<Result<Response, JsValue>> {
-    Some(match resolve(&cached.record, now) {
-        Answer::Redirect(redirect) if redirect.cache == CachePolicy::FULL => {
+pub fn to_visit(cached: &Cached, visit: &impl Visit, now: Millis) -> Option<Result<Response, JsValue>> {
+    Some(match resolve(&cached.record, visit, now) {
+        // Only this answer is the same for every visitor.
+        Answer::Redirect(redirect)
+            if redirect.cache == CachePolicy::FULL && matches!(redirect.location, Cow::Borrowed(_)) =>
+        {
             Response::new_with_opt_str_and_init(
                 None,
                 cached.prepared.get_or_init(|| redirect_init(&redirect)),
@@ -38,7 +43,7 @@ pub fn origin_down_problem() -> Result<Response, JsValue> {
 }
 
 fn redirect_init(redirect: &Redirect) -> ResponseInit {
-    init(redirect.status, [("location", redirect.location), ("cache-control", &redirect.cache.header())])
+    init(redirect.status, [("location", &*redirect.location), ("cache-control", &redirect.cache.header())])
 }
 
 fn init<'a>(status: u16, headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> ResponseInit {

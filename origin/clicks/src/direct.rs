@@ -37,6 +37,8 @@ pub struct Visit<'a> {
     pub address: IpAddr,
     pub user_agent: &'a str,
     pub referrer: &'a str,
+    /// Asked only for a click that keeps its details.
+    pub country: &'a dyn Fn() -> String,
 }
 
 pub struct DirectClicks {
@@ -80,6 +82,7 @@ struct Sample {
     address: IpAddr,
     agent: Arc<Agent>,
     referrer: Box<str>,
+    country: Box<str>,
 }
 
 impl DirectClicks {
@@ -95,6 +98,10 @@ impl DirectClicks {
             held: Mutex::default(),
             unsent: Default::default(),
         }
+    }
+
+    pub fn is_bot(&self, user_agent: &str) -> bool {
+        self.agents.get(user_agent).is_bot
     }
 
     pub fn record(&self, visit: Visit) {
@@ -130,6 +137,7 @@ impl DirectClicks {
                 address: visit.address,
                 agent,
                 referrer,
+                country: (visit.country)().into(),
             });
             held.samples += 1;
         }
@@ -234,8 +242,12 @@ impl Taken {
     fn into_messages(self) -> impl Iterator<Item = Message> {
         let total = Event::Total(Total::new(self.link.clone(), self.minute, self.clicks));
         let clicks = self.samples.into_iter().map(move |sample| {
-            let observed =
-                Observed { address: Some(sample.address), referrer: &sample.referrer, ..Observed::default() };
+            let observed = Observed {
+                address: Some(sample.address),
+                referrer: &sample.referrer,
+                country: &sample.country,
+                ..Observed::default()
+            };
             Event::Click(Box::new(Click {
                 code: self.link.code.clone(),
                 domain: self.link.domain.clone(),

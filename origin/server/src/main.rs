@@ -3,6 +3,7 @@
 mod app;
 mod cli;
 mod codes;
+mod domains;
 mod http;
 mod keys;
 mod kv;

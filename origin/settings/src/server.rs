@@ -17,6 +17,10 @@ pub struct ServerSettings {
     #[arg(long, env = "HOPLINE_EDGE_SECRET_PREVIOUS", value_name = "SECRET", hide_env_values = true)]
     edge_secret_previous: Option<String>,
 
+    /// A MaxMind-format database, for the country of visits that do not come through the edge
+    #[arg(long, env = "HOPLINE_GEOIP_FILE", value_name = "FILE")]
+    pub geoip_file: Option<std::path::PathBuf>,
+
     /// The most memory that cached links may take
     #[arg(long, env = "HOPLINE_CACHE_MEGABYTES", value_name = "MB", default_value_t = 64)]
     pub cache_megabytes: u32,

@@ -19,10 +19,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use api_keys::{ApiKey, Scope};
 pub use claims::{Claim, Slot};
-pub use domains::Domains;
+pub use domains::{DomainSettings, Domains};
 pub use edge::{EdgeState, Registered};
 use hopline_resolve::Millis;
-pub use links::{Change, Content, Link, LinkFilter, Position, State};
+pub use links::{Change, Content, Insertion, Link, LinkFilter, Position, Revision, State};
 pub use writer::Write;
 
 #[derive(Clone, Debug, thiserror::Error)]

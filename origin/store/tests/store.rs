@@ -59,11 +59,11 @@ async fn the_duty_to_publish_is_pruned_only_when_no_namespace_is_owed_it() {
     let link =
         |code| [Link::new(LinkKey::new(code, ""), Uuid::now_v7(), "me".into(), Content::default(), now())];
     let (unowed, owed, next_year) = (link("unowed"), link("owed"), now() + 365 * 86_400_000);
-    store.insert_links(&unowed).await.unwrap();
+    store.insert_links(&unowed.clone().map(|link| (link, false)), |_, _| false).await.unwrap();
     store.prune(next_year).await.unwrap();
 
     store.register("namespace").await.unwrap();
-    store.insert_links(&owed).await.unwrap();
+    store.insert_links(&owed.clone().map(|link| (link, false)), |_, _| false).await.unwrap();
     store.prune(next_year).await.unwrap();
     assert_eq!(store.edge_states(&unowed).await.unwrap(), [EdgeState::None]);
     assert_eq!(store.edge_states(&owed).await.unwrap(), [EdgeState::Pending]);

@@ -51,7 +51,8 @@ impl Broker {
         let timeouts = "message.timeout.ms=5000; session.timeout.ms=4000; heartbeat.interval.ms=500";
         // Tansu stops storing when an idempotent producer outlives its restart. The sinks do not need one.
         let idempotence = matches!(self.kind, Kind::Mock(_));
-        let properties = format!("{timeouts}; reconnect.backoff.max.ms=500; enable.idempotence={idempotence}");
+        let properties =
+            format!("{timeouts}; reconnect.backoff.max.ms=500; enable.idempotence={idempotence}");
         origin.set("HOPLINE_KAFKA_PROPERTIES", &properties);
     }
 

@@ -3,8 +3,11 @@
 mod api;
 mod clicks;
 mod commands;
+mod domains;
 mod durability;
 mod edge;
+mod features;
+mod guards;
 mod idempotency;
 mod kv;
 mod listing;

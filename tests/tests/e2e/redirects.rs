@@ -1,7 +1,8 @@
 //! One table of visits, answered alike by the origin, by the Worker from KV, and by the Worker falling through.
 
 use hopline_tests::fake_kv::KvServer;
-use hopline_tests::{Api, Reply, Workerd, client, eventually, send, time_in, visit};
+use hopline_tests::logs::IPHONE;
+use hopline_tests::{Api, EDGE_SECRET, Reply, Workerd, client, eventually, send, time_in, visit};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -18,6 +19,10 @@ struct Case {
     headers: Vec<(&'static str, String)>,
     status: u16,
     location: &'static str,
+    /// Whether a shared cache may keep the answer.
+    public: bool,
+    /// Applied after minting.
+    patch: Value,
 }
 
 fn destination(given: &str, location: &'static str) -> Case {
@@ -30,6 +35,8 @@ fn destination(given: &str, location: &'static str) -> Case {
         headers: vec![],
         status: 302,
         location,
+        public: true,
+        patch: json!({}),
     }
 }
 
@@ -42,11 +49,79 @@ fn at(path: &str) -> Case {
 }
 
 fn refused(status: u16, case: Case) -> Case {
-    Case { status, location: "", ..case }
+    Case { status, location: "", public: false, ..case }
 }
 
 fn with(fields: Value, case: Case) -> Case {
     Case { link: hopline_tests::logs::with(case.link, fields), ..case }
+}
+
+fn forwarding(url: &str, path: &str, location: &'static str) -> Case {
+    with(
+        json!({ "forwardQuery": true, "forwardPath": true }),
+        Case { path: path.into(), ..destination(url, location) },
+    )
+}
+
+/// A visit with these headers to a link with a rule for each kind of condition.
+fn ruled(headers: &[(&'static str, &str)], location: &'static str) -> Case {
+    let rules = json!([
+        { "until": "2001-01-01T00:00:00Z", "longUrl": "https://example.com/past" },
+        { "country": ["nz", "AU"], "language": ["mi"], "longUrl": "https://example.com/both" },
+        { "country": ["NZ"], "longUrl": "https://example.com/nz" },
+        { "device": ["tablet"], "longUrl": "https://example.com/tablet" },
+        { "os": ["ios"], "from": "2001-01-01T00:00:00Z", "longUrl": "https://example.com/ios" },
+        { "language": ["de"], "longUrl": "https://example.com/de" },
+    ]);
+    let headers = headers.iter().map(|(name, value)| (*name, value.to_string())).collect();
+    with(json!({ "rules": rules }), Case { headers, public: false, ..destination(PLAIN, location) })
+}
+
+fn feature_cases() -> Vec<Case> {
+    // What Cloudflare tells the Worker, and what the Worker would tell the origin.
+    let from_nz =
+        [("test-cf", r#"{"country":"NZ"}"#), ("hopline-country", "NZ"), ("hopline-edge-secret", EDGE_SECRET)];
+    let split = json!({ "split": [{ "longUrl": PLAIN, "weight": 0 }, { "longUrl": "https://example.com/b", "weight": 1 }] });
+    let ended = json!({ "expiresAt": "2001-01-01T00:00:00Z" });
+    let mut cases = vec![
+        forwarding("https://example.com/?a=1#f", "/CODE?b=2", "https://example.com/?a=1&b=2#f"),
+        forwarding(PLAIN, "/CODE?My%20Key=1&flag", "https://example.com/?My%20Key=1&flag"),
+        forwarding("https://example.com/?a=1", "/CODE?%61=2&b=3", "https://example.com/?a=1&b=3"),
+        forwarding("https://example.com/docs?a=1", "/CODE/x/y/", "https://example.com/docs/x/y/?a=1"),
+        forwarding("https://example.com", "/CODE//@evil.example", "https://example.com/@evil.example"),
+        forwarding("https://example.com/docs/", "/CODE/..%2fsecret/a", "https://example.com/docs/a"),
+        forwarding("https://example.com/play?#code", "/CODE/", "https://example.com/play?#code"),
+        ruled(&[], PLAIN),
+        ruled(&[("accept-language", "en,de;q=0.1")], PLAIN),
+        ruled(&[("accept-language", "de-AT,en;q=0.8")], "https://example.com/de"),
+        ruled(&[("user-agent", IPHONE), ("accept-language", "de")], "https://example.com/ios"),
+        ruled(&[("user-agent", "Mozilla/5.0 (Linux; Android 10; K) Safari")], "https://example.com/tablet"),
+        ruled(&from_nz, "https://example.com/nz"),
+        ruled(&[&from_nz[..], &[("accept-language", "mi")]].concat(), "https://example.com/both"),
+        ruled(&[("hopline-country", "NZ")], PLAIN),
+        with(split, Case { public: false, ..destination(PLAIN, "https://example.com/b") }),
+        with(json!({ "startsAt": "2001-01-01T00:00:00Z" }), at("/CODE")),
+        refused(404, with(json!({ "startsAt": "2999-01-01T00:00:00Z" }), at("/CODE"))),
+        refused(404, Case { patch: json!({ "status": "paused" }), ..at("/CODE") }),
+        refused(410, Case { patch: ended.clone(), ..at("/CODE") }),
+        with(
+            json!({ "expiredUrl": "https://example.com/over" }),
+            Case {
+                status: 303,
+                public: false,
+                patch: ended,
+                ..destination(PLAIN, "https://example.com/over")
+            },
+        ),
+        refused(200, with(json!({ "password": "open sesame" }), at("/CODE"))),
+        refused(200, with(json!({ "maxClicks": 1 }), Case { method: Method::HEAD, ..at("/CODE") })),
+        with(json!({ "maxClicks": 9 }), Case { public: false, ..at("/CODE") }),
+    ];
+    cases.extend(
+        [301, 307, 308]
+            .map(|status| with(json!({ "redirectStatus": status }), Case { status, ..at("/CODE") })),
+    );
+    cases
 }
 
 fn cases() -> Vec<Case> {
@@ -95,6 +170,7 @@ fn cases() -> Vec<Case> {
 impl Case {
     async fn prepare(&self, api: &Api) -> String {
         let code = api.mint(self.link.clone()).await;
+        api.edit(&code, self.patch.clone()).await.expect(200);
         if self.deleted {
             assert_eq!(api.delete(&code).await.status, 204);
         }
@@ -122,7 +198,7 @@ async fn edge_and_origin_give_the_same_answers() {
     let Stack { kv, mut origin, edge } = Stack::start(&[("HOPLINE_ALLOW_SCHEMES", "tel")], &[UNCACHED]).await;
     let empty_kv = KvServer::start().await;
     let cold_edge = Workerd::edge(&origin.url, &empty_kv, &[]).await;
-    let cases = cases();
+    let cases: Vec<_> = cases().into_iter().chain(feature_cases()).collect();
     let mut codes = Vec::new();
     for case in &cases {
         codes.push(case.prepare(&origin.api).await);
@@ -134,9 +210,13 @@ async fn edge_and_origin_give_the_same_answers() {
         origin.api.published(code).await;
         let direct = case.ask(&origin.url, code).await;
         assert_eq!((direct.status, direct.header("location")), (case.status, case.location), "{row}");
-        let cache = if case.status == 302 { "public, max-age=60" } else { "private, no-store" };
+        let cache = if case.public { "public, max-age=60" } else { "private, no-store" };
         assert_eq!(direct.header("cache-control"), cache, "{row}");
-        assert_eq!(direct.body.contains("<h1>"), case.status != 302 && case.method != Method::HEAD, "{row}");
+        assert_eq!(
+            direct.body.contains("<h1>"),
+            case.location.is_empty() && case.method != Method::HEAD,
+            "{row}"
+        );
         for url in [&edge.url, &cold_edge.url] {
             assert_eq!(comparable(&case.ask(url, code).await), comparable(&direct), "{row}");
         }
@@ -147,7 +227,9 @@ async fn edge_and_origin_give_the_same_answers() {
     origin.process.kill();
     for ((case, code), direct) in cases.iter().zip(&codes).zip(&answers) {
         let reply = case.ask(&edge.url, code).await;
-        if matches!(case.status, 302 | 410) {
+        let is_guarded = case.link.get("password").or(case.link.get("maxClicks")).is_some();
+        let is_in_kv = case.path == "/CODE" || !case.location.is_empty();
+        if is_in_kv && !is_guarded && case.method != Method::POST {
             assert_eq!(comparable(&reply), comparable(direct), "{}", case.link);
         } else {
             assert_eq!((reply.status, reply.header("retry-after")), (503, "5"), "{}", case.path);

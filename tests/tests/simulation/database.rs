@@ -47,7 +47,7 @@ impl Database {
             link => link.map_or(1, |link| link.version + 1),
         };
         let live =
-            Record::Link(Link { destination: format!("https://example.com/{version}"), expires_at: None });
+            Record::Link(Link { destination: format!("https://example.com/{version}"), ..Link::default() });
         let link =
             Current { version, changed_at: self.now(), record: if delete { Record::Gone } else { live } };
         tables.links.insert(key.clone(), link.clone());

@@ -1,6 +1,7 @@
 //! The `hopline` command. Results go to stdout; logs and progress go to stderr.
 
 mod clicks;
+mod domain;
 mod key;
 mod kv;
 mod serve;
@@ -35,6 +36,8 @@ enum Command {
     Key(key::Key),
     /// Make a link and print its short URL
     Shorten(shorten::Shorten),
+    /// Manage domains
+    Domain(domain::Domain),
     /// Operate the copy of the links in Workers KV
     #[command(subcommand)]
     Kv(kv::Kv),
@@ -50,6 +53,7 @@ pub async fn run(cli: Cli) -> Result<()> {
         Command::Serve(serve) => serve.run(&store, &cli.store).await,
         Command::Clicks(clicks) => clicks.run(&store, output).await,
         Command::Kv(kv) => kv.run(&store, output).await,
+        Command::Domain(domain) => domain.run(&store, output).await,
         Command::Key(key) => key.run(&store, output).await,
         Command::Shorten(shorten) => shorten.run(&store, output).await,
     };

@@ -56,7 +56,12 @@ impl Serve {
         let app = Arc::new(App {
             store: store.clone(),
             links: Links::open(store.clone(), Arc::clone(&cache), self.links, public_url.clone()).await?,
-            redirector: Redirector::new(Arc::clone(&cache), self.server.edge_secrets(), Arc::clone(&direct)),
+            redirector: Redirector::new(
+                store.clone(),
+                Arc::clone(&cache),
+                Arc::clone(&direct),
+                &self.server,
+            )?,
             clicks: Clicks { sink: sink.clone(), direct: Arc::clone(&direct) },
         });
 

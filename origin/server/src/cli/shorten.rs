@@ -1,17 +1,12 @@
-use std::sync::Arc;
-
 use anyhow::Result;
 use clap::Args;
 use hopline_settings::LinkSettings;
-use hopline_store::Store;
+use hopline_store::{Scope, Store};
 
 use super::{Output, Owner};
-use crate::links::{Links, NewLink, PUBLIC_URL_DOCUMENT, with_scheme};
-use crate::redirect::LinkCache;
+use crate::keys::Caller;
+use crate::links::{Links, NewLink, with_scheme};
 use crate::time::Time;
-
-/// Where a default `hopline serve` listens, for a store that no server has opened yet.
-const DEFAULT_PUBLIC_URL: &str = "http://127.0.0.1:8080";
 
 #[derive(Args)]
 pub struct Shorten {
@@ -26,6 +21,12 @@ pub struct Shorten {
     /// When the link ends, such as 2030-01-01T12:00:00Z
     #[arg(long, value_name = "TIME")]
     expires_at: Option<Time>,
+    /// The domain to make it on [default: the default domain]
+    #[arg(long, value_name = "HOST")]
+    domain: Option<String>,
+    /// Give the existing link with this destination and these settings, if there is one
+    #[arg(long)]
+    reuse: bool,
     /// A title to find the link by
     #[arg(long)]
     title: Option<String>,
@@ -40,11 +41,8 @@ pub struct Shorten {
 
 impl Shorten {
     pub(super) async fn run(self, store: &Store, output: Output) -> Result<()> {
-        let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
-        let public_url =
-            self.settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
-        let cache = Arc::new(LinkCache::new(store.clone(), 0).await?);
-        let links = Links::open(store.clone(), cache, self.settings, public_url).await?;
+        let links = Links::without_server(store, self.settings).await?;
+        let caller = Caller { name: "command line".into(), owner: self.owner.owner, scope: Scope::Write };
         let new = NewLink {
             long_url: with_scheme(&self.url).into(),
             custom_alias: self.alias,
@@ -52,9 +50,12 @@ impl Shorten {
             expires_at: self.expires_at,
             title: self.title,
             tags: Some(self.tags),
+            domain: self.domain,
+            reuse: Some(self.reuse),
+            ..NewLink::default()
         };
 
-        let link = links.view_of_new(links.mint(&self.owner.owner, "", vec![Ok(new)]).await?.remove(0)?);
+        let link = links.view_of_new(links.mint(&caller, vec![Ok(new)]).await?.remove(0)?);
         output.print(&link, &link.short_url)
     }
 }

@@ -9,9 +9,11 @@ pub use generator::Generator;
 
 const BASE62: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-/// 22 characters from 128 random bits.
+pub const UNGUESSABLE_CHARS: usize = 22;
+
+/// From 128 random bits.
 pub fn unguessable() -> String {
-    base62_digits(rand::random(), 22).map(base62_char).collect()
+    base62_digits(rand::random(), UNGUESSABLE_CHARS as u32).map(base62_char).collect()
 }
 
 fn base62_digits(mut number: u128, length: u32) -> impl Iterator<Item = u16> {

@@ -81,7 +81,7 @@ fn has_value(pair: &str) -> bool {
     pair.split_once('=').is_some_and(|(_, value)| !value.is_empty())
 }
 
-/// The `{code}` of a route.
+/// A route's one path parameter.
 #[derive(utoipa::IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct Code {

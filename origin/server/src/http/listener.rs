@@ -57,13 +57,14 @@ impl Site {
         request: Request<Incoming>,
         peer: IpAddr,
     ) -> Result<Response, Infallible> {
-        let code = match route(request.uri().path()) {
+        let (request, body) = request.into_parts();
+        let code = match route(request.uri.path()) {
             Route::Code(code) => Some(code),
             Route::NoCode => None,
             // Boxed, so that a visit's future does not carry the router's.
-            Route::Origin => return Box::pin(self.own_route(request)).await,
+            Route::Origin => return Box::pin(self.own_route(Request::from_parts(request, body))).await,
         };
-        Ok(self.app.redirector.visit(code.as_deref(), request.method(), request.headers(), peer).await)
+        Ok(self.app.redirector.visit(code.as_deref(), &request, body, peer).await)
     }
 
     async fn own_route(&self, request: Request<Incoming>) -> Result<Response, Infallible> {

@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{Problem, health};
 use crate::app::App;
-use crate::{kv, links, stats};
+use crate::{domains, kv, links, stats};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -26,6 +26,7 @@ pub fn router(app: Arc<App>) -> Router {
     let (router, mut document) = OpenApiRouter::with_openapi(Api::openapi())
         .merge(links::routes())
         .merge(stats::routes())
+        .merge(domains::routes())
         .merge(kv::routes())
         .merge(health::routes())
         .split_for_parts();
@@ -51,8 +52,9 @@ fn describe_shared_behaviour(document: &mut openapi::OpenApi) {
     let response =
         ResponseBuilder::new().description("An error").content("application/problem+json", problem).build();
     for item in document.paths.paths.values_mut() {
-        for operation in
-            [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten()
+        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete]
+            .into_iter()
+            .flatten()
         {
             operation.responses.responses.insert("default".into(), response.clone().into());
         }

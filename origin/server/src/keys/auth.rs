@@ -11,6 +11,8 @@ use crate::http::Problem;
 
 #[derive(Clone, Debug)]
 pub struct Caller {
+    /// Who this is, for links' histories.
+    pub name: String,
     pub owner: String,
     pub scope: Scope,
 }
@@ -53,7 +55,9 @@ impl<const SCOPE: usize> FromRequestParts<Arc<App>> for Authorized<SCOPE> {
                 format!("This needs a key with scope {}; yours has {}.", needed.name(), key.scope.name());
             return Err(Problem::new(StatusCode::FORBIDDEN, "insufficient_scope", detail));
         }
-        Ok(Self { caller: Caller { owner: key.owner, scope: key.scope } })
+        Ok(Self {
+            caller: Caller { name: format!("{} ({})", key.name, key.id), owner: key.owner, scope: key.scope },
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use url::{Host, Url};
 
 use super::Policy;
+use crate::http::Problem;
 
 const UNSAFE_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ');
 const PRIVATE_SUFFIXES: [&str; 4] = [".localhost", ".local", ".internal", ".home.arpa"];
@@ -21,7 +22,7 @@ pub struct Destination {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Refusal {
+struct Refusal {
     pub code: &'static str,
     pub detail: String,
 }
@@ -41,7 +42,18 @@ pub fn with_scheme(text: &str) -> Cow<'_, str> {
     if has_scheme { text.into() } else { format!("https://{}", text.trim_start_matches('/')).into() }
 }
 
-pub fn check(text: &str, policy: &Policy) -> Result<Destination, Refusal> {
+impl Policy {
+    /// Every destination passes here: a link's own, its rules', and a domain's.
+    pub fn destination(&self, text: &str, field: &str) -> Result<Destination, Problem> {
+        check(text, self).map_err(|refusal| Problem::invalid(refusal.code, field, refusal.detail))
+    }
+
+    pub fn is_public_host(&self, host: &str) -> bool {
+        Url::parse(&self.public_url).is_ok_and(|own| host_of(&own) == host)
+    }
+}
+
+fn check(text: &str, policy: &Policy) -> Result<Destination, Refusal> {
     let text = trim(text);
     if text.is_empty() {
         return refuse("invalid_url", "The destination is empty.");
@@ -131,7 +143,7 @@ fn check_host(parsed: &Url, policy: &Policy) -> Result<(), Refusal> {
         host_of(&own) == host_of(parsed)
             && (!private || own.port_or_known_default() == parsed.port_or_known_default())
     });
-    if is_own {
+    if is_own || !policy.domains.domain_of(host_of(parsed)).is_empty() {
         return refuse(
             "own_domain",
             format!("{host} is this shortener's own domain. Link to the final address."),
@@ -187,7 +199,7 @@ mod tests {
             allow_schemes,
             allow_private_hosts: false,
         };
-        Policy { settings, public_url: "https://go.example".into() }
+        Policy { settings, public_url: "https://go.example".into(), domains: Default::default() }
     }
 
     #[test]

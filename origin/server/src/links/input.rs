@@ -1,11 +1,14 @@
 //! What users send to make or change a link, and the one validation of it.
 
-use hopline_resolve::Millis;
+use std::num::NonZeroU32;
+
+use hopline_resolve::{Millis, Routing};
 use hopline_store::Content;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use super::{Policy, destination};
+use super::rules::{self, RuleView, VariantView};
+use super::{Policy, password};
 use crate::codes::alias;
 use crate::http::Problem;
 use crate::time::Time;
@@ -26,6 +29,28 @@ pub struct NewLink {
     pub expires_at: Option<Time>,
     pub title: Option<String>,
     pub tags: Option<Vec<String>>,
+    /// A configured domain; by default, the default one.
+    pub domain: Option<String>,
+    /// Give the owner's existing link with the same destination and settings, if there is one.
+    pub reuse: Option<bool>,
+    /// 301, 302, 307 or 308.
+    pub redirect_status: Option<u16>,
+    /// Until then, visits get 404.
+    pub starts_at: Option<Time>,
+    /// Where visitors go once the link has expired.
+    pub expired_url: Option<String>,
+    /// Add the visit's query to the destination's.
+    pub forward_query: Option<bool>,
+    /// Add the visit's path after the code to the destination's.
+    pub forward_path: Option<bool>,
+    /// The first that matches gives the destination.
+    pub rules: Option<Vec<RuleView>>,
+    /// Shares out the visitors that no rule matches.
+    pub split: Option<Vec<VariantView>>,
+    pub password: Option<String>,
+    /// How many people may follow the link.
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    pub max_clicks: Option<NonZeroU32>,
 }
 
 /// A JSON merge patch: a field that is left out stays, and null clears it.
@@ -41,7 +66,37 @@ pub struct LinkPatch {
     title: Option<Option<String>>,
     #[serde(deserialize_with = "given")]
     tags: Option<Option<Vec<String>>>,
+    pub(super) status: Option<Switch>,
+    #[serde(deserialize_with = "given")]
+    redirect_status: Option<Option<u16>>,
+    #[serde(deserialize_with = "given")]
+    starts_at: Option<Option<Time>>,
+    #[serde(deserialize_with = "given")]
+    expired_url: Option<Option<String>>,
+    #[serde(deserialize_with = "given")]
+    forward_query: Option<Option<bool>>,
+    #[serde(deserialize_with = "given")]
+    forward_path: Option<Option<bool>>,
+    #[serde(deserialize_with = "given")]
+    rules: Option<Option<Vec<RuleView>>>,
+    #[serde(deserialize_with = "given")]
+    split: Option<Option<Vec<VariantView>>>,
+    #[serde(deserialize_with = "given")]
+    password: Option<Option<String>>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    max_clicks: Option<Option<NonZeroU32>>,
 }
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Switch {
+    Active,
+    Paused,
+}
+
+/// A patch whose password, if it has one, is now a hash.
+pub(super) struct Hashed(LinkPatch);
 
 /// Tells a null from a field that was left out.
 fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
@@ -51,6 +106,8 @@ fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Res
 /// A valid link that has no code yet.
 pub struct Draft {
     pub naming: Naming,
+    pub domain: String,
+    pub reuse: bool,
     pub content: Content,
 }
 
@@ -61,16 +118,26 @@ pub enum Naming {
 }
 
 impl NewLink {
-    pub(super) fn validate(self, policy: &Policy, now: Millis) -> Result<Draft, Problem> {
+    pub(super) async fn validate(self, policy: &Policy, now: Millis) -> Result<Draft, Problem> {
         let mut content = Content::default();
-        let Self { long_url, custom_alias, private, expires_at, title, tags } = self;
-        LinkPatch {
-            long_url: Some(long_url),
+        let Self { custom_alias, private, expires_at, domain, reuse, .. } = self;
+        let patch = LinkPatch {
+            long_url: Some(self.long_url),
+            status: None,
             expires_at: Some(expires_at),
-            title: Some(title),
-            tags: Some(tags),
-        }
-        .apply(&mut content, policy)?;
+            title: Some(self.title),
+            tags: Some(self.tags),
+            redirect_status: Some(self.redirect_status),
+            starts_at: Some(self.starts_at),
+            expired_url: Some(self.expired_url),
+            forward_query: Some(self.forward_query),
+            forward_path: Some(self.forward_path),
+            rules: Some(self.rules),
+            split: Some(self.split),
+            password: Some(self.password),
+            max_clicks: Some(self.max_clicks),
+        };
+        patch.hashed().await?.apply(&mut content, policy)?;
         // An edit may end a link at once, but a new link that never works is a mistake.
         if let Some(expiry) = expires_at.filter(|expiry| expiry.0 <= now) {
             return Err(Problem::invalid("invalid_expiry", "expiresAt", format!("{expiry} is in the past.")));
@@ -87,27 +154,92 @@ impl NewLink {
                 return Err(Problem::invalid("invalid_alias", "customAlias", detail));
             }
         };
-        Ok(Draft { naming, content })
+        let reuse =
+            reuse.unwrap_or_default() && content.password_hash.is_none() && content.max_clicks.is_none();
+        Ok(Draft { naming, domain: domain_named(&domain.unwrap_or_default(), policy)?, reuse, content })
+    }
+}
+
+/// A mistyped domain is refused, since the link would be printed with an address that is not its own.
+fn domain_named(name: &str, policy: &Policy) -> Result<String, Problem> {
+    let host = url::Host::parse(&hopline_resolve::hostname(name.trim()))
+        .map_or(name.into(), |host| host.to_string());
+    match policy.domains.domain_of(&host) {
+        "" if !name.is_empty() && !policy.is_public_host(&host) => {
+            let detail = format!("`{name}` is not a configured domain. `hopline domain set` adds one.");
+            Err(Problem::invalid("unknown_domain", "domain", detail))
+        }
+        domain => Ok(domain.into()),
     }
 }
 
 impl LinkPatch {
+    /// Apart from applying it, because hashing is too slow to do inside a transaction.
+    pub(super) async fn hashed(mut self) -> Result<Hashed, Problem> {
+        if let Some(Some(text)) = &mut self.password {
+            *text = password::hash(std::mem::take(text)).await?;
+        }
+        Ok(Hashed(self))
+    }
+
+    fn apply_routing(&mut self, routing: &mut Routing, policy: &Policy) -> Result<(), Problem> {
+        if let Some(status) = self.redirect_status {
+            if status.is_some_and(|status| !Routing::STATUSES.contains(&status)) {
+                return Err(Problem::invalid(
+                    "invalid_field",
+                    "redirectStatus",
+                    "redirectStatus is 301, 302, 307 or 308.",
+                ));
+            }
+            routing.status = status.filter(|status| *status != 302);
+        }
+        if let Some(url) = &self.expired_url {
+            routing.expired_url = url
+                .as_ref()
+                .map(|url| policy.destination(url, "expiredUrl"))
+                .transpose()?
+                .map(|checked| checked.url);
+        }
+        if let Some(given) = self.rules.take() {
+            routing.rules = rules::check_rules(given.unwrap_or_default(), policy)?;
+        }
+        if let Some(given) = self.split.take() {
+            routing.split = rules::check_split(given.unwrap_or_default(), policy)?;
+        }
+        routing.starts_at = self.starts_at.map_or(routing.starts_at, |start| start.map(|time| time.0));
+        routing.forward_query = self.forward_query.map_or(routing.forward_query, Option::unwrap_or_default);
+        routing.forward_path = self.forward_path.map_or(routing.forward_path, Option::unwrap_or_default);
+        Ok(())
+    }
+}
+
+impl Hashed {
     pub(super) fn apply(self, content: &mut Content, policy: &Policy) -> Result<(), Problem> {
-        if let Some(text) = self.long_url {
-            let checked = destination::check(&text, policy)
-                .map_err(|refusal| Problem::invalid(refusal.code, "longUrl", refusal.detail))?;
+        let Self(mut patch) = self;
+        patch.apply_routing(&mut content.routing, policy)?;
+        if let Some(text) = patch.long_url {
+            let checked = policy.destination(&text, "longUrl")?;
             (content.long_url, content.host) = (checked.url, checked.host);
         }
-        if let Some(expiry) = self.expires_at {
+        if let Some(hash) = patch.password {
+            content.password_hash = hash;
+        }
+        if let Some(limit) = patch.max_clicks {
+            content.max_clicks = limit.map(NonZeroU32::get);
+        }
+        if let Some(expiry) = patch.expires_at {
             content.expires_at = expiry.map(|time| time.0);
         }
-        if let Some(title) = self.title {
+        if let Some(title) = patch.title {
             let title = one_line(&title.unwrap_or_default(), LONGEST_TITLE)
                 .map_err(|cause| Problem::invalid("invalid_title", "title", format!("A title {cause}.")))?;
             content.title = Some(title).filter(|title| !title.is_empty());
         }
-        if let Some(tags) = self.tags {
+        if let Some(tags) = patch.tags {
             content.tags = clean_tags(&tags.unwrap_or_default())?;
+        }
+        if content.routing.starts_at.zip(content.expires_at).is_some_and(|(start, end)| start >= end) {
+            return Err(Problem::invalid("invalid_expiry", "startsAt", "startsAt must be before expiresAt."));
         }
         Ok(())
     }

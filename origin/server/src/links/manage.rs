@@ -5,7 +5,7 @@ use hopline_store::{Change, Link, State};
 use http::StatusCode;
 
 use super::Links;
-use super::input::LinkPatch;
+use super::input::{LinkPatch, Switch};
 use crate::http::Problem;
 use crate::keys::Caller;
 
@@ -19,13 +19,23 @@ impl Links {
     }
 
     pub async fn edit(&self, caller: &Caller, key: &LinkKey, patch: LinkPatch) -> Result<Link, Problem> {
-        self.change(caller, key, |link| match link.state {
-            State::Deleted => {
-                Err(Problem::new(StatusCode::GONE, "link_deleted", "A deleted link cannot be edited."))
-            }
-            State::Active => patch.apply(&mut link.content, &self.policy),
-        })
-        .await
+        let (switch, patch, policy) = (patch.status, patch.hashed().await?, self.policy());
+        let edit = |link: &mut Link| {
+            link.state = match (link.state, switch) {
+                (State::Deleted, _) => {
+                    return Err(Problem::new(
+                        StatusCode::GONE,
+                        "link_deleted",
+                        "A deleted link cannot be edited.",
+                    ));
+                }
+                (_, Some(Switch::Active)) => State::Active,
+                (_, Some(Switch::Paused)) => State::Paused,
+                (state, None) => state,
+            };
+            patch.apply(&mut link.content, &policy)
+        };
+        self.change(caller, key, edit).await
     }
 
     pub async fn delete(&self, caller: &Caller, key: &LinkKey) -> Result<(), Problem> {
@@ -42,9 +52,11 @@ impl Links {
         key: &LinkKey,
         edit: impl FnOnce(&mut Link) -> Result<(), Problem>,
     ) -> Result<Link, Problem> {
-        let if_visible =
-            |link: &mut Link| if caller.sees(&link.owner) { edit(link) } else { Err(not_found()) };
-        let link = self.store.change_link(key, if_visible).await?.ok_or_else(not_found)?;
+        let if_visible = |link: &mut Link| {
+            let before = Some(link.clone()).filter(|link| caller.sees(&link.owner)).ok_or_else(not_found)?;
+            edit(link).map(|()| self.differences(before, link.clone()))
+        };
+        let link = self.store.change_link(key, &caller.name, if_visible).await?.ok_or_else(not_found)?;
         self.cache.forget_older(&Change { key: key.clone(), version: link.version });
         Ok(link)
     }

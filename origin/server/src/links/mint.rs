@@ -1,7 +1,7 @@
 //! Minting: choose each item's code and link id, then insert. The primary key settles every conflict.
 
 use hopline_resolve::LinkKey;
-use hopline_store::{Link, Slot};
+use hopline_store::{Insertion, Link, Slot};
 use http::StatusCode;
 use uuid::Uuid;
 
@@ -10,13 +10,13 @@ use super::idempotency::Held;
 use super::input::{Draft, Naming, NewLink};
 use crate::codes;
 use crate::http::Problem;
+use crate::keys::Caller;
 
 pub type Outcome = Result<Link, Problem>;
 
 /// The items of one request on their way into the store.
 pub(super) struct Batch {
-    owner: String,
-    domain: String,
+    caller: Caller,
     items: Vec<Item>,
     /// Where each item goes. An idempotent request records this before it inserts anything.
     pub plan: Vec<Option<Slot>>,
@@ -31,25 +31,28 @@ impl Links {
     /// One outcome per item, in order. `Err` means that the store failed.
     pub async fn mint(
         &self,
-        owner: &str,
-        domain: &str,
+        caller: &Caller,
         items: Vec<Result<NewLink, Problem>>,
     ) -> Result<Vec<Outcome>, Problem> {
-        self.finish(self.batch(owner, domain, items), None).await
+        self.finish(self.batch(caller, items).await?, None).await
     }
 
-    pub(super) fn batch(&self, owner: &str, domain: &str, items: Vec<Result<NewLink, Problem>>) -> Batch {
-        let now = hopline_store::now();
-        let drafts = items.into_iter().map(|item| item?.validate(&self.policy, now));
-        let items: Vec<_> = drafts
-            .map(|draft| draft.map_or_else(|refusal| Item::Done(Err(refusal)), Item::Waiting))
-            .collect();
-        Batch {
-            owner: owner.into(),
-            domain: self.cache.domain_of(domain),
-            plan: vec![None; items.len()],
-            items,
+    pub(super) async fn batch(
+        &self,
+        caller: &Caller,
+        given: Vec<Result<NewLink, Problem>>,
+    ) -> Result<Batch, Problem> {
+        // Another process may have added the domain a moment ago.
+        if given.iter().flatten().any(|link| link.domain.is_some()) {
+            self.cache.reload_domains().await?;
         }
+        let (policy, now) = (self.policy(), hopline_store::now());
+        let mut items = Vec::with_capacity(given.len());
+        for link in given {
+            let draft = async { link?.validate(&policy, now).await }.await;
+            items.push(draft.map_or_else(|refusal| Item::Done(Err(refusal)), Item::Waiting));
+        }
+        Ok(Batch { caller: caller.clone(), plan: vec![None; items.len()], items })
     }
 
     /// Gives a slot to each waiting item that lacks one.
@@ -61,7 +64,7 @@ impl Links {
                     Naming::Private => codes::unguessable(),
                     Naming::Alias(alias) => alias.clone(),
                 };
-                *slot = Some(Slot { code, domain: batch.domain.clone(), id: Uuid::now_v7() });
+                *slot = Some(Slot { code, domain: draft.domain.clone(), id: Uuid::now_v7() });
             }
         }
         Ok(())
@@ -100,21 +103,25 @@ impl Links {
 
     async fn insert_waiting(&self, batch: &mut Batch) -> Result<(), Problem> {
         let now = hopline_store::now();
-        let (mut places, mut links) = (Vec::new(), Vec::new());
+        let (mut places, mut namings, mut links) = (Vec::new(), Vec::new(), Vec::new());
         for (index, planned) in batch.items.iter().zip(&batch.plan).enumerate() {
             if let (Item::Waiting(draft), Some(slot)) = planned {
+                let link =
+                    Link::new(key_of(slot), slot.id, batch.caller.owner.clone(), draft.content.clone(), now);
                 places.push((index, matches!(draft.naming, Naming::Alias(_))));
-                links.push(Link::new(key_of(slot), slot.id, batch.owner.clone(), draft.content.clone(), now));
+                namings.push(&draft.naming);
+                links.push((Link { created_by: batch.caller.name.clone(), ..link }, draft.reuse));
             }
         }
-        let inserted = self.store.insert_links(&links).await?;
-        for (((index, is_alias), link), inserted) in places.into_iter().zip(links).zip(inserted) {
+        let insertions =
+            self.store.insert_links(&links, |index, twin| namings[index].fits(&twin.key.code)).await?;
+        for (((index, is_alias), (link, _)), insertion) in places.into_iter().zip(links).zip(insertions) {
             let (id, key) = (link.id, link.key.clone());
-            // A stalled earlier attempt at this same request may have just put the link in.
-            let own = if inserted {
-                Some(link)
-            } else {
-                self.store.link(&key).await?.filter(|other| other.id == id)
+            let own = match insertion {
+                Insertion::Inserted => Some(link),
+                Insertion::Reused(twin) => Some(*twin),
+                // A stalled earlier attempt at this same request may have just put the link in.
+                Insertion::CodeTaken => self.store.link(&key).await?.filter(|other| other.id == id),
             };
             match own {
                 Some(link) => batch.items[index] = Item::Done(Ok(link)),
@@ -123,6 +130,19 @@ impl Links {
             }
         }
         Ok(())
+    }
+}
+
+impl Naming {
+    /// Whether a link with this code can stand in for one named this way.
+    fn fits(&self, code: &str) -> bool {
+        let is_private =
+            code.len() == codes::UNGUESSABLE_CHARS && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        match self {
+            Self::Generated => !is_private,
+            Self::Private => is_private,
+            Self::Alias(alias) => alias == code,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Links;
+use super::rules::{RuleView, VariantView};
 use crate::http::Problem;
 use crate::stats::Clicks;
 use crate::time::Time;
@@ -25,6 +26,16 @@ pub struct LinkView {
     created_at: Time,
     updated_at: Time,
     expires_at: Option<Time>,
+    starts_at: Option<Time>,
+    expired_url: Option<String>,
+    redirect_status: u16,
+    forward_query: bool,
+    forward_path: bool,
+    rules: Vec<RuleView>,
+    split: Vec<VariantView>,
+    has_password: bool,
+    max_clicks: Option<u32>,
+    clicks_left: Option<u32>,
     owner: String,
     edge: Edge,
     /// People's clicks of all time; null while they cannot be read.
@@ -35,7 +46,10 @@ pub struct LinkView {
 #[serde(rename_all = "lowercase")]
 enum Status {
     Active,
+    Scheduled,
+    Paused,
     Expired,
+    Exhausted,
     Deleted,
 }
 
@@ -80,6 +94,16 @@ impl Links {
         LinkView {
             status: status_of(&link, hopline_store::now()),
             short_url: self.short_url(&link.key),
+            clicks_left: link.clicks_left(),
+            starts_at: link.content.routing.starts_at.map(Time),
+            expired_url: link.content.routing.expired_url,
+            redirect_status: link.content.routing.status.unwrap_or(302),
+            forward_query: link.content.routing.forward_query,
+            forward_path: link.content.routing.forward_path,
+            rules: link.content.routing.rules.into_iter().map(Into::into).collect(),
+            split: link.content.routing.split.into_iter().map(Into::into).collect(),
+            has_password: link.content.password_hash.is_some(),
+            max_clicks: link.content.max_clicks,
             short_code: link.key.code,
             long_url: link.content.long_url,
             domain: Some(link.key.domain).filter(|domain| !domain.is_empty()),
@@ -98,7 +122,10 @@ impl Links {
 fn status_of(link: &Link, now: Millis) -> Status {
     match link.state {
         State::Deleted => Status::Deleted,
+        State::Paused => Status::Paused,
+        State::Active if link.clicks_left() == Some(0) => Status::Exhausted,
         State::Active if link.content.expires_at.is_some_and(|end| end <= now) => Status::Expired,
+        State::Active if link.content.routing.starts_at.is_some_and(|start| now < start) => Status::Scheduled,
         State::Active => Status::Active,
     }
 }

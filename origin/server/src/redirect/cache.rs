@@ -13,12 +13,14 @@ use quick_cache::sync::Cache;
 /// A backstop for a change that polling missed. An older entry still serves while the store is down.
 const REREAD_AFTER: Millis = 600_000;
 const RETRY_AFTER: Millis = 5_000;
-const ENTRY_OVERHEAD_BYTES: usize = 200;
-const TYPICAL_ENTRY_BYTES: u64 = 300;
+const ENTRY_OVERHEAD_BYTES: usize = 320;
+const TYPICAL_ENTRY_BYTES: u64 = 400;
 
 #[derive(Clone)]
 pub struct Cached {
     pub record: Record,
+    pub password_hash: Option<String>,
+    pub is_limited: bool,
     version: i64,
     reread_at: Millis,
 }
@@ -38,7 +40,7 @@ struct Flights {
 
 pub struct LinkCache {
     store: Store,
-    domains: RwLock<Domains>,
+    domains: RwLock<Arc<Domains>>,
     entries: Cache<String, Arc<Cached>, Bytes>,
     /// Entries are added and dropped only under this lock, which orders slow reads against changes.
     flights: Mutex<Flights>,
@@ -48,15 +50,26 @@ impl LinkCache {
     pub async fn new(store: Store, capacity_bytes: u64) -> Result<Self> {
         let entries =
             Cache::with_weighter((capacity_bytes / TYPICAL_ENTRY_BYTES) as usize, capacity_bytes, Bytes);
-        Ok(Self { domains: RwLock::new(store.domains().await?), store, entries, flights: Mutex::default() })
+        Ok(Self {
+            domains: RwLock::new(store.domains().await?.into()),
+            store,
+            entries,
+            flights: Mutex::default(),
+        })
     }
 
     pub fn domain_of(&self, host: &str) -> String {
         self.domains.read().unwrap_or_else(PoisonError::into_inner).domain_of(host).to_owned()
     }
 
-    pub fn set_domains(&self, domains: Domains) {
+    pub fn domains(&self) -> Arc<Domains> {
+        Arc::clone(&self.domains.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub async fn reload_domains(&self) -> Result<()> {
+        let domains = self.store.domains().await?.into();
         *self.domains.write().unwrap_or_else(PoisonError::into_inner) = domains;
+        Ok(())
     }
 
     pub async fn get(self: &Arc<Self>, code: &str, domain: &str) -> Lookup {
@@ -111,7 +124,9 @@ impl LinkCache {
         let lookup = self.store.link(&key).await.map(|link| {
             link.map(|link| {
                 Arc::new(Cached {
-                    record: link.record(),
+                    record: link.unguarded_record(),
+                    is_limited: link.content.max_clicks.is_some(),
+                    password_hash: link.content.password_hash,
                     version: link.version,
                     reread_at: now + REREAD_AFTER,
                 })
@@ -149,7 +164,12 @@ struct Bytes;
 
 impl Weighter<String, Arc<Cached>> for Bytes {
     fn weight(&self, name: &String, cached: &Arc<Cached>) -> u64 {
-        let destination = if let Record::Link(link) = &cached.record { link.destination.len() } else { 0 };
+        let destination = if let Record::Link(link) = &cached.record {
+            link.destination.len()
+                + link.routing.urls().map(|url| url.len() + ENTRY_OVERHEAD_BYTES).sum::<usize>()
+        } else {
+            0
+        };
         (name.len() + destination + ENTRY_OVERHEAD_BYTES) as u64
     }
 }
@@ -166,7 +186,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&folder.path().join("db")).await.unwrap();
         let link = Link::new(LinkKey::new("abc", ""), Uuid::now_v7(), "me".into(), Content::default(), 0);
-        store.insert_links(&[link]).await.unwrap();
+        store.insert_links(&[(link, false)], |_, _| false).await.unwrap();
         (Arc::new(LinkCache::new(store, 1 << 20).await.unwrap()), folder)
     }
 

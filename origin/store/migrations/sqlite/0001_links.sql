@@ -3,24 +3,31 @@
 -- transaction on one shard. Nothing relies on foreign keys or on auto-increment order.
 
 CREATE TABLE links (
-    code       TEXT    NOT NULL,
-    domain     TEXT    NOT NULL, -- Empty for the default domain.
-    id         BLOB    NOT NULL, -- Tells this link from any other attempt at its code.
-    owner      TEXT    NOT NULL,
-    long_url   TEXT    NOT NULL,
-    host       TEXT    NOT NULL, -- The destination's, for search.
-    title      TEXT,
-    tags       TEXT    NOT NULL, -- A JSON array.
-    state      TEXT    NOT NULL,
-    expires_at INTEGER,
-    created_at INTEGER NOT NULL,
-    updated_at INTEGER NOT NULL,
-    version    INTEGER NOT NULL,
+    code        TEXT    NOT NULL,
+    domain      TEXT    NOT NULL, -- Empty for the default domain.
+    id          BLOB    NOT NULL, -- Tells this link from any other attempt at its code.
+    owner       TEXT    NOT NULL,
+    long_url    TEXT    NOT NULL,
+    host        TEXT    NOT NULL, -- The destination's, for search.
+    url_hash    INTEGER NOT NULL, -- The destination's, for reuse.
+    routing     TEXT    NOT NULL, -- JSON, as in the KV record.
+    password    TEXT,             -- An Argon2 hash.
+    max_clicks  INTEGER,
+    used_clicks INTEGER NOT NULL,
+    created_by  TEXT    NOT NULL,
+    title       TEXT,
+    tags        TEXT    NOT NULL, -- A JSON array.
+    state       TEXT    NOT NULL,
+    expires_at  INTEGER,
+    created_at  INTEGER NOT NULL,
+    updated_at  INTEGER NOT NULL,
+    version     INTEGER NOT NULL,
     PRIMARY KEY (code, domain)
 ) STRICT;
 CREATE INDEX links_by_age ON links (created_at, id);
 CREATE INDEX links_by_owner ON links (owner, created_at, id);
-CREATE INDEX links_by_host ON links (host);
+CREATE INDEX links_by_host ON links (host, url_hash);
+CREATE INDEX links_in_any_case ON links (lower(code), domain);
 CREATE INDEX links_gone ON links (code, domain) WHERE state <> 'active';
 
 -- Tags and the words of titles, for search.
@@ -32,6 +39,17 @@ CREATE TABLE link_terms (
     PRIMARY KEY (code, domain, kind, term)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX link_terms_by_term ON link_terms (kind, term);
+
+-- Who changed what. Version 1 is the link's own row.
+CREATE TABLE link_history (
+    code       TEXT    NOT NULL,
+    domain     TEXT    NOT NULL,
+    version    INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL,
+    actor      TEXT    NOT NULL,
+    changes    TEXT    NOT NULL, -- JSON: each field's old and new value.
+    PRIMARY KEY (code, domain, version)
+) STRICT;
 
 -- Recent edits, which every instance polls to keep its cache current.
 CREATE TABLE link_changes (
@@ -100,10 +118,11 @@ CREATE TABLE api_keys (
     revoked_at INTEGER
 ) STRICT;
 
--- Hosts that have codes of their own. Any other host means the default domain.
+-- Hosts that have codes of their own. Any other host means the default domain, whose host here is empty.
 CREATE TABLE domains (
-    host TEXT NOT NULL PRIMARY KEY
-) STRICT, WITHOUT ROWID;
+    host     TEXT NOT NULL PRIMARY KEY,
+    settings TEXT NOT NULL -- JSON.
+) STRICT;
 
 -- Small shared state as JSON: the code counter and its key, the public URL, leases and budgets.
 CREATE TABLE documents (

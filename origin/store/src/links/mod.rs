@@ -1,15 +1,18 @@
 //! A link, and reading links by key.
 
+mod history;
 mod search;
 mod write;
 
 use std::collections::HashMap;
 
-use hopline_resolve::{LinkKey, Millis, Record};
+pub use history::Revision;
+use hopline_resolve::{LinkKey, Millis, Record, Routing};
 pub use search::{LinkFilter, Position};
 use sqlx::types::Json;
 use sqlx::{Executor, FromRow, Row};
 use uuid::Uuid;
+pub use write::Insertion;
 
 use crate::sql::{self, Db, Query};
 use crate::{Result, Store};
@@ -18,6 +21,7 @@ use crate::{Result, Store};
 #[sqlx(rename_all = "lowercase")]
 pub enum State {
     Active,
+    Paused,
     Deleted,
 }
 
@@ -28,6 +32,9 @@ pub struct Link {
     pub owner: String,
     pub state: State,
     pub content: Content,
+    /// Counted only while the link has a limit.
+    pub used_clicks: u32,
+    pub created_by: String,
     pub created_at: Millis,
     pub updated_at: Millis,
     pub version: i64,
@@ -42,6 +49,9 @@ pub struct Content {
     pub title: Option<String>,
     pub tags: Vec<String>,
     pub expires_at: Option<Millis>,
+    pub routing: Routing,
+    pub password_hash: Option<String>,
+    pub max_clicks: Option<u32>,
 }
 
 /// A link has reached this version.
@@ -53,16 +63,46 @@ pub struct Change {
 
 impl Link {
     pub fn new(key: LinkKey, id: Uuid, owner: String, content: Content, now: Millis) -> Self {
-        Self { key, id, owner, state: State::Active, content, created_at: now, updated_at: now, version: 1 }
+        Self {
+            key,
+            id,
+            owner,
+            state: State::Active,
+            content,
+            used_clicks: 0,
+            created_by: String::new(),
+            created_at: now,
+            updated_at: now,
+            version: 1,
+        }
     }
 
-    /// What visits are decided from, in KV and at the origin alike.
+    pub fn is_guarded(&self) -> bool {
+        self.content.password_hash.is_some() || self.content.max_clicks.is_some()
+    }
+
+    pub fn clicks_left(&self) -> Option<u32> {
+        self.content.max_clicks.map(|most| most.saturating_sub(self.used_clicks))
+    }
+
+    /// What KV holds. It never has the destination of a link with a password or a limit.
     pub fn record(&self) -> Record {
+        match self.unguarded_record() {
+            Record::Link(_) if self.is_guarded() => Record::AskOrigin,
+            record => record,
+        }
+    }
+
+    /// What a visit is decided from, before any password or limit.
+    pub fn unguarded_record(&self) -> Record {
         match self.state {
             State::Deleted => Record::Gone,
+            State::Paused => Record::Paused,
+            State::Active if self.clicks_left() == Some(0) => Record::Gone,
             State::Active => Record::Link(hopline_resolve::Link {
                 destination: self.content.long_url.clone(),
                 expires_at: self.content.expires_at,
+                routing: self.content.routing.clone(),
             }),
         }
     }
@@ -81,7 +121,12 @@ impl FromRow<'_, sql::Row> for Link {
                 title: row.try_get("title")?,
                 tags: row.try_get::<Json<_>, _>("tags")?.0,
                 expires_at: row.try_get("expires_at")?,
+                routing: row.try_get::<Json<_>, _>("routing")?.0,
+                password_hash: row.try_get("password")?,
+                max_clicks: row.try_get("max_clicks")?,
             },
+            used_clicks: row.try_get("used_clicks")?,
+            created_by: row.try_get("created_by")?,
             created_at: row.try_get("created_at")?,
             updated_at: row.try_get("updated_at")?,
             version: row.try_get("version")?,
@@ -104,6 +149,14 @@ impl Store {
             links.extend(found.into_iter().map(|link| (link.key.clone(), link)));
         }
         Ok(links)
+    }
+
+    /// The one link whose code differs from this only in the case of ASCII letters, if there is just one.
+    pub async fn link_in_any_case(&self, key: &LinkKey) -> Result<Option<LinkKey>> {
+        let query =
+            sqlx::query("SELECT code, domain FROM links WHERE lower(code) = lower(?) AND domain = ? LIMIT 2");
+        let query = query.bind(&key.code).bind(&key.domain).try_map(|row| sql::key_of(&row));
+        Ok(<[_; 1]>::try_from(query.fetch_all(&self.readers).await?).ok().map(|[key]| key))
     }
 
     /// Edits and deletes from `since` on. New links are left out: no cache holds a miss.

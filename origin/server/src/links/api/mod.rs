@@ -1,5 +1,6 @@
 //! The routes on links.
 
+mod qr;
 mod shorten;
 mod urls;
 
@@ -27,5 +28,7 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(shorten::shorten))
         .routes(routes!(shorten::shorten_bulk))
         .routes(routes!(urls::list_links))
+        .routes(routes!(urls::link_history))
+        .routes(routes!(qr::qr_code))
         .routes(routes!(urls::read_link, urls::edit_link, urls::delete_link))
 }

@@ -12,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{DomainParam, LINK_BODY_BYTES};
 use crate::app::{App, AppState};
 use crate::http::{Params, Problem, decode, read_json};
-use crate::keys::Writer;
+use crate::keys::{Caller, Writer};
 use crate::links::NewLink;
 use crate::links::idempotency::{Idempotency, Reply};
 use crate::links::mint::Outcome;
@@ -37,7 +37,7 @@ struct BulkResponse {
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 enum BulkResult {
-    Link(LinkView),
+    Link(Box<LinkView>),
     Problem(Problem),
 }
 
@@ -64,7 +64,7 @@ pub async fn shorten(
 ) -> Result<Response, Problem> {
     let body = read_json(body, LINK_BODY_BYTES).await?;
     let idempotency = Idempotency::of(&headers, &uri.to_string(), &body)?;
-    let request = Request { owner: caller.owner, domain, idempotency, items: vec![decode(body)] };
+    let request = Request { caller, domain, idempotency, items: vec![decode(body)] };
     request.mint(app, StatusCode::CREATED, |mut links| links.remove(0)).await
 }
 
@@ -87,9 +87,8 @@ pub async fn shorten_bulk(
         let detail = format!("Send at most {MOST_BULK_LINKS} links at a time, not {}.", links.len());
         return Err(Problem::invalid("too_many_links", "links", detail));
     }
-    let request =
-        Request { owner: caller.owner, domain, idempotency, items: links.into_iter().map(decode).collect() };
-    let result = |link: Result<_, _>| link.map_or_else(BulkResult::Problem, BulkResult::Link);
+    let request = Request { caller, domain, idempotency, items: links.into_iter().map(decode).collect() };
+    let result = |link: Result<_, _>| link.map(Box::new).map_or_else(BulkResult::Problem, BulkResult::Link);
     request
         .mint(app, StatusCode::OK, move |links| {
             Ok(BulkResponse { results: links.into_iter().map(result).collect() })
@@ -98,7 +97,7 @@ pub async fn shorten_bulk(
 }
 
 struct Request {
-    owner: String,
+    caller: Caller,
     domain: Option<String>,
     idempotency: Option<Idempotency>,
     items: Vec<Result<NewLink, Problem>>,
@@ -113,19 +112,20 @@ impl Request {
     ) -> Result<Response, Problem> {
         // Its own task, so that a client that hangs up does not leave its claim half done.
         let minting = tokio::spawn(async move {
-            let (links, domain) = (&app.links, self.domain.unwrap_or_default());
+            let (links, Self { caller, domain, idempotency, mut items }) = (&app.links, self);
+            for link in items.iter_mut().flatten() {
+                link.domain = link.domain.take().or_else(|| domain.clone());
+            }
 
             let render = |outcomes: Vec<Outcome>| {
                 let views = outcomes.into_iter().map(|outcome| outcome.map(|link| links.view_of_new(link)));
                 serde_json::to_string(&answer(views.collect())?).map_err(Problem::unavailable)
             };
-            match self.idempotency {
+            match idempotency {
                 Some(key) => {
-                    links
-                        .mint_once(&self.owner, key, links.batch(&self.owner, &domain, self.items), render)
-                        .await
+                    links.mint_once(&caller.owner, key, links.batch(&caller, items).await?, render).await
                 }
-                None => render(links.mint(&self.owner, &domain, self.items).await?).map(Reply::Fresh),
+                None => render(links.mint(&caller, items).await?).map(Reply::Fresh),
             }
         });
         let json = [(CONTENT_TYPE, "application/json")];

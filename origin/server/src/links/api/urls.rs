@@ -11,6 +11,7 @@ use super::{DomainParam, LINK_BODY_BYTES};
 use crate::app::{App, AppState};
 use crate::http::{Code, Params, Problem, decode, read_json};
 use crate::keys::{Reader, Writer};
+use crate::links::history::History;
 use crate::links::input::LinkPatch;
 use crate::links::list::{LinkPage, ListParams};
 use crate::links::view::LinkView;
@@ -79,4 +80,28 @@ pub async fn delete_link(
 ) -> Result<StatusCode, Problem> {
     app.links.delete(&caller, &key).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryParams {
+    domain: Option<String>,
+    /// The `nextCursor` of the page before.
+    cursor: Option<i64>,
+}
+
+/// Who changed a link, what, and when
+#[utoipa::path(
+    get, path = "/api/v1/urls/{code}/history", tag = "Links", params(Code, HistoryParams),
+    responses((status = 200, body = History)),
+)]
+pub async fn link_history(
+    app: AppState,
+    Reader { caller }: Reader,
+    Code { code }: Code,
+    Params(params): Params<HistoryParams>,
+) -> Result<Json<History>, Problem> {
+    let link = app.links.read(&caller, &app.links.key(code, params.domain.as_deref())).await?;
+    app.links.history(link, params.cursor).await.map(Json)
 }

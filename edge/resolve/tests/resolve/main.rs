@@ -1,9 +1,12 @@
+mod routing;
+
 use hopline_resolve::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use routing::Asked;
 
 fn link(expires_at: Option<Millis>) -> Record {
-    Record::Link(Link { destination: "https://example.com/".into(), expires_at })
+    Record::Link(Link { destination: "https://example.com/".into(), expires_at, ..Link::default() })
 }
 
 #[test]
@@ -53,6 +56,7 @@ fn the_stored_format_is_fixed() {
     for (record, json) in [
         (link(None), r#"{"v":1,"url":"https://example.com/"}"#),
         (link(Some(5)), r#"{"v":1,"url":"https://example.com/","exp":5}"#),
+        (Record::Paused, r#"{"v":1,"paused":true}"#),
         (Record::Gone, r#"{"v":1,"gone":true}"#),
         (Record::AskOrigin, r#"{"v":1,"origin":true}"#),
     ] {
@@ -66,6 +70,8 @@ fn a_record_that_is_not_fully_understood_is_unreadable() {
     for json in [
         "https://example.com/",
         r#"{"v":1}"#,
+        r#"{"v":1,"url":"https://example.com/","routing":{"status":200}}"#,
+        r#"{"v":1,"url":"https://example.com/","routing":{"rules":[{"url":"a:b","weather":["rain"]}]}}"#,
         r#"{"url":"https://example.com/"}"#,
         r#"{"v":2,"url":"https://example.com/"}"#,
         r#"{"v":1,"url":"https://example.com/","onlyOnTuesdays":true}"#,
@@ -116,7 +122,7 @@ proptest! {
         destination in "[!-~]{1,80}",
         expires_at in any::<Option<Millis>>(),
     ) {
-        let record = Record::Link(Link { destination, expires_at });
+        let record = Record::Link(Link { destination, expires_at, ..Link::default() });
         let json = record.to_json();
         prop_assert_eq!(Record::from_json(&json), Some(record));
         prop_assert!((0..json.len()).all(|cut| Record::from_json(&json[..cut]).is_none()));
@@ -124,7 +130,7 @@ proptest! {
 
     #[test]
     fn no_cached_redirect_outlives_its_link(now in 0..4_000_000_000_000_i64, left in -2_000..90_000_i64) {
-        match resolve(&link(Some(now + left)), now) {
+        match resolve(&link(Some(now + left)), &Asked::default(), now) {
             Answer::Redirect(Redirect { cache: CachePolicy::Public { max_age_seconds }, .. }) => {
                 prop_assert!(left > 0 && max_age_seconds <= 60 && i64::from(max_age_seconds) * 1000 <= left);
             }
