@@ -46,9 +46,11 @@ async fn behaves_like_kv(url: &str) {
         "a rejected batch writes nothing"
     );
 
-    let doomed = ["Case", "absent"].map(String::from);
+    // KV refuses a key within a second of its last write, and those are the ones to send again.
+    let mut doomed = vec!["Case".to_owned(), "absent".to_owned()];
     hopline_tests::eventually("KV takes the delete", async || {
-        client.delete(&doomed).await.unwrap().is_empty()
+        doomed = client.delete(&doomed).await.unwrap();
+        doomed.is_empty()
     })
     .await;
     assert_eq!(
