@@ -11,6 +11,7 @@ use rdkafka::error::KafkaError;
 use rdkafka::message::{BorrowedMessage, Header, OwnedHeaders, OwnedMessage};
 use rdkafka::producer::FutureRecord;
 use rdkafka::{Message as _, Offset, TopicPartitionList};
+use tokio::task::block_in_place;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 
@@ -44,9 +45,9 @@ impl Kafka {
                     tracing::error!("the consumer waits and will try again: {error}");
                     sleep(RETRY_PAUSE).await;
                 }
-                // If this is lost, as in a rebalance, the batch only comes again.
+                // If this fails, as in a rebalance, the batch only comes again. It waits, to hear if it did.
                 let offsets = TopicPartitionList::from_topic_map(&batch.next_offsets)?;
-                if let Err(error) = consumer.commit(&offsets, CommitMode::Async) {
+                if let Err(error) = block_in_place(|| consumer.commit(&offsets, CommitMode::Sync)) {
                     tracing::warn!("cannot commit offsets: {error}");
                 }
             }
