@@ -55,7 +55,9 @@ fn append_query(location: &mut String, own_query: &str, query: &str) {
         own if own.ends_with(['?', '&']) => "",
         _ => "&",
     };
-    for pair in query.split('&').filter(|pair| !pair.is_empty() && !own_keys.contains(&key_of(pair))) {
+    // Some servers split at `;` too.
+    let repeats_a_key = |pair: &str| pair.split(';').any(|part| own_keys.contains(&key_of(part)));
+    for pair in query.split('&').filter(|pair| !pair.is_empty() && !repeats_a_key(pair)) {
         *location += std::mem::replace(&mut separator, "&");
         location.extend(utf8_percent_encode(pair, UNSAFE_IN_QUERY));
     }

@@ -45,6 +45,9 @@ async fn each_domain_has_its_own_codes_and_answers_at_edge_and_origin() {
         }
     }
 
+    api.delete("My-Doc?domain=go.exmaple").await.problem(400, "unknown_domain");
+    let mut as_default = origin.command(&["shorten", "example.com", "--public-url", "https://go.example"]);
+    assert!(error_of(&mut as_default).contains("cannot be the `public_url` too"));
     assert_eq!(api.link("My-Doc?domain=go.example").await["domain"], "go.example");
     api.post("shorten", json!({ "longUrl": "https://go.example/x" })).await.problem(400, "own_domain");
     send(admin.request(Method::DELETE, "domains/go.example")).await.problem(409, "domain_in_use");

@@ -18,6 +18,9 @@ async fn two_hundred_visitors_at_once_get_exactly_the_limit() {
     let preview = send(client().get(format!("{}/{code}", edge.url)).header("user-agent", MASTODON)).await;
     assert!(preview.status == 200 && !format!("{preview:?}").contains(SECRET));
 
+    let prefetch = client().get(format!("{}/{code}", edge.url)).header("sec-purpose", "prefetch;prerender");
+    assert_eq!(send(prefetch).await.status, 503);
+
     let replies =
         join_all([&origin.url, &edge.url].repeat(100).into_iter().map(|url| visit(url, &code))).await;
     let count = |status| replies.iter().filter(|reply| reply.status == status).count();

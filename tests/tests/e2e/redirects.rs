@@ -86,7 +86,7 @@ fn feature_cases() -> Vec<Case> {
     let mut cases = vec![
         forwarding("https://example.com/?a=1#f", "/CODE?b=2", "https://example.com/?a=1&b=2#f"),
         forwarding(PLAIN, "/CODE?My%20Key=1&flag", "https://example.com/?My%20Key=1&flag"),
-        forwarding("https://example.com/?a=1", "/CODE?%61=2&b=3", "https://example.com/?a=1&b=3"),
+        forwarding("https://example.com/?a=1", "/CODE?%61=2&x=1;a=2&b=3", "https://example.com/?a=1&b=3"),
         forwarding("https://example.com/docs?a=1", "/CODE/x/y/", "https://example.com/docs/x/y/?a=1"),
         forwarding("https://example.com", "/CODE//@evil.example", "https://example.com/@evil.example"),
         forwarding("https://example.com/docs/", "/CODE/..%2fsecret/a", "https://example.com/docs/a"),

@@ -196,10 +196,16 @@ fn too_large() -> FileError {
 fn not_a_record(text: &str, error: &serde_json::Error) -> String {
     match text.as_bytes()[0] {
         b'{' if error.is_data() => {
-            format!("a field is repeated or has another type than Logpush gives it, near column {}", error.column())
+            format!(
+                "a field is repeated or has another type than Logpush gives it, near column {}",
+                error.column()
+            )
         }
-        b'{' | b'[' => "no line is one JSON record; clear the Logpush job's batch and record prefixes, suffixes and template".into(),
-        _ => "it is not JSON, and may be CSV; set the Logpush job's output_options.output_type to ndjson".into(),
+        b'{' | b'[' => "no line is one JSON record; \
+            clear the Logpush job's batch and record prefixes, suffixes and template"
+            .into(),
+        _ => "it is not JSON, and may be CSV; set the Logpush job's output_options.output_type to ndjson"
+            .into(),
     }
 }
 

@@ -11,7 +11,7 @@ const LONGEST_AGENT: usize = 512;
 const REMEMBERED_AGENTS: usize = 20_000;
 
 /// Link-preview fetchers and HTTP libraries that the crate's list lacks, as lower-case patterns.
-const MORE_BOTS: [&str; 16] = [
+const MORE_BOTS: [&str; 17] = [
     "^whatsapp/",
     "^http\\.rb/",
     "^undici",
@@ -27,6 +27,7 @@ const MORE_BOTS: [&str; 16] = [
     "meta-external",
     "^synapse",
     "microsoftpreview",
+    "^microsoft office",
     "kakaotalk-scrap",
 ];
 

@@ -46,7 +46,6 @@ impl Serve {
         })?;
         let address = listener.local_addr()?;
         let public_url = self.links.public_url.clone().unwrap_or_else(|| url_of(address));
-        store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
 
         let mirrors = crate::kv::adopt_mirrors(store, &self.publishing).await?;
         let cache =
@@ -64,6 +63,9 @@ impl Serve {
             )?,
             clicks: Clicks { sink: sink.clone(), direct: Arc::clone(&direct) },
         });
+
+        app.links.policy().check_public_url()?;
+        store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
 
         let stop_jobs = CancellationToken::new();
         let mut jobs = JoinSet::new();

@@ -42,6 +42,7 @@ pub struct Shorten {
 impl Shorten {
     pub(super) async fn run(self, store: &Store, output: Output) -> Result<()> {
         let links = Links::without_server(store, self.settings).await?;
+        links.policy().check_public_url()?;
         let caller = Caller { name: "command line".into(), owner: self.owner.owner, scope: Scope::Write };
         let new = NewLink {
             long_url: with_scheme(&self.url).into(),

@@ -11,9 +11,10 @@ use utoipa::ToSchema;
 
 use crate::http::Problem;
 use crate::links::{Links, Policy};
+use crate::redirect::POLL;
 
 /// How the default domain, whose stored host is empty, is addressed.
-const DEFAULT: &str = "default";
+pub const DEFAULT: &str = "default";
 pub const SETTINGS_BYTES: usize = 256 * 1024;
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
@@ -100,6 +101,10 @@ pub async fn set(links: &Links, name: &str, settings: Settings) -> Result<Domain
     };
     links.store.put_domain(&host, &stored).await?;
     links.cache.reload_domains().await?;
+    // Until every server has heard of a new domain, its addresses there still mean the default one's links.
+    if policy.domains.domain_of(&host) != host {
+        tokio::time::sleep(2 * POLL).await;
+    }
     Ok(Domain::new(&host, &stored))
 }
 
@@ -125,6 +130,7 @@ pub fn host_named(name: &str, policy: &Policy) -> Result<String, Problem> {
     let is_plain =
         |host: &str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-'));
     match url::Host::parse(name.trim().trim_end_matches('.')) {
+        Ok(url::Host::Domain(host)) if !policy.domains.domain_of(&host).is_empty() => Ok(host),
         Ok(host) if name == DEFAULT || policy.is_public_host(&host.to_string()) => Ok(String::new()),
         Ok(url::Host::Domain(host)) if host.contains('.') && host.len() <= 253 && is_plain(&host) => Ok(host),
         _ => Err(Problem::invalid(

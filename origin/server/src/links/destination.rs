@@ -48,6 +48,16 @@ impl Policy {
         check(text, self).map_err(|refusal| Problem::invalid(refusal.code, field, refusal.detail))
     }
 
+    /// Default links would be printed with an address that leads to another domain's.
+    pub fn check_public_url(&self) -> anyhow::Result<()> {
+        match self.domains.iter().find(|(host, _)| self.is_public_host(host)) {
+            Some((host, _)) => {
+                anyhow::bail!("{host} is an added domain, so it cannot be the `public_url` too")
+            }
+            None => Ok(()),
+        }
+    }
+
     pub fn is_public_host(&self, host: &str) -> bool {
         Url::parse(&self.public_url).is_ok_and(|own| host_of(&own) == host)
     }

@@ -34,9 +34,18 @@ impl Idempotency {
                 Problem::new(StatusCode::BAD_REQUEST, "invalid_idempotency_key", detail)
             })?;
         let mut body = body.clone();
+        hide_passwords(&mut body);
         body.sort_all_objects();
         Ok(Some(Self { key: key.into(), body_hash: Sha256::digest(format!("{target} {body}")).to_vec() }))
     }
+}
+
+/// The body's hash is stored, and a password could be guessed from it far faster than from its own.
+fn hide_passwords(body: &mut Value) {
+    if let Some(password) = body.get_mut("password") {
+        *password = password.is_null().into();
+    }
+    body.get_mut("links").and_then(Value::as_array_mut).into_iter().flatten().for_each(hide_passwords);
 }
 
 pub enum Reply {

@@ -160,12 +160,12 @@ impl NewLink {
     }
 }
 
-/// A mistyped domain is refused, since the link would be printed with an address that is not its own.
-fn domain_named(name: &str, policy: &Policy) -> Result<String, Problem> {
+/// A mistyped domain is refused: taken for the default one, it would make, edit or delete the wrong link.
+pub(super) fn domain_named(name: &str, policy: &Policy) -> Result<String, Problem> {
     let host = url::Host::parse(&hopline_resolve::hostname(name.trim()))
         .map_or(name.into(), |host| host.to_string());
     match policy.domains.domain_of(&host) {
-        "" if !name.is_empty() && !policy.is_public_host(&host) => {
+        "" if !matches!(name, "" | crate::domains::DEFAULT) && !policy.is_public_host(&host) => {
             let detail = format!("`{name}` is not a configured domain. `hopline domain set` adds one.");
             Err(Problem::invalid("unknown_domain", "domain", detail))
         }

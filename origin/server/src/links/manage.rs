@@ -5,13 +5,13 @@ use hopline_store::{Change, Link, State};
 use http::StatusCode;
 
 use super::Links;
-use super::input::{LinkPatch, Switch};
+use super::input::{LinkPatch, Switch, domain_named};
 use crate::http::Problem;
 use crate::keys::Caller;
 
 impl Links {
-    pub fn key(&self, code: String, domain: Option<&str>) -> LinkKey {
-        LinkKey::new(code, self.cache.domain_of(domain.unwrap_or_default()))
+    pub fn key(&self, code: String, domain: Option<&str>) -> Result<LinkKey, Problem> {
+        Ok(LinkKey::new(code, domain_named(domain.unwrap_or_default(), &self.policy())?))
     }
 
     pub async fn read(&self, caller: &Caller, key: &LinkKey) -> Result<Link, Problem> {

@@ -8,7 +8,7 @@ use hopline_store::{Result, Store};
 
 use super::LinkCache;
 
-const POLL: Duration = Duration::from_millis(400);
+pub const POLL: Duration = Duration::from_millis(400);
 /// A change is stamped before it commits, and perhaps by another clock, so polls look back this far.
 const OVERLAP: Millis = 15_000;
 

@@ -80,6 +80,10 @@ impl Redirector {
         if !link.is_limited {
             return None;
         }
+        // A browser throws a failed prefetch away, and asks again when the link is really followed.
+        if ["sec-purpose", "purpose"].iter().any(|name| visit.text(*name).contains("prefetch")) {
+            return Some(respond::page(Page::Unavailable));
+        }
         if visit.request.method == Method::HEAD || self.clicks.is_bot(&visit.text(http::header::USER_AGENT)) {
             let page = html(
                 "Open this link in a browser",

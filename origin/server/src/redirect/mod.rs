@@ -14,7 +14,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use axum::response::Response;
 pub use cache::LinkCache;
-pub use freshness::follow_changes;
+pub use freshness::{POLL, follow_changes};
 use hopline_clicks::direct::{self, DirectClicks};
 use hopline_resolve::{Answer, CachePolicy, LinkKey, Page, Visit, kv_key, resolve};
 use hopline_settings::ServerSettings;

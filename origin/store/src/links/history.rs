@@ -31,7 +31,8 @@ pub(super) async fn record(
     actor: &str,
     changes: &Value,
 ) -> Result<()> {
-    let statement = "INSERT INTO link_history (changed_at, code, domain, version, actor, changes) VALUES (?, ?, ?, ?, ?, ?)";
+    let statement = "INSERT INTO link_history (changed_at, code, domain, version, actor, changes)
+        VALUES (?, ?, ?, ?, ?, ?)";
     super::write::bound_change(statement, link).bind(actor).bind(Json(changes)).execute(connection).await?;
     Ok(())
 }

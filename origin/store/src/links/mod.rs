@@ -151,10 +151,12 @@ impl Store {
         Ok(links)
     }
 
-    /// The one link whose code differs from this only in the case of ASCII letters, if there is just one.
+    /// The one undeleted link whose code differs from this only in the case of ASCII letters, if there is just one.
     pub async fn link_in_any_case(&self, key: &LinkKey) -> Result<Option<LinkKey>> {
-        let query =
-            sqlx::query("SELECT code, domain FROM links WHERE lower(code) = lower(?) AND domain = ? LIMIT 2");
+        let query = sqlx::query(
+            "SELECT code, domain FROM links
+             WHERE lower(code) = lower(?) AND domain = ? AND state <> 'deleted' LIMIT 2",
+        );
         let query = query.bind(&key.code).bind(&key.domain).try_map(|row| sql::key_of(&row));
         Ok(<[_; 1]>::try_from(query.fetch_all(&self.readers).await?).ok().map(|[key]| key))
     }

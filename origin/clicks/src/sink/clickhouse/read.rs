@@ -13,7 +13,10 @@ impl ClickHouse {
     pub async fn sums(&self, question: &Question) -> Result<Sums> {
         let (step, bots) = (question.step(), question.bots);
         let by_time = self.select(
-            &format!("toInt64(intDiv(toUInt32(minute), 60 * {step}) * {step}) AS at, sum(clicks), sum(bot_clicks) FROM click_totals"),
+            &format!(
+                "toInt64(intDiv(toUInt32(minute), 60 * {step}) * {step}) AS at,
+                 sum(clicks), sum(bot_clicks) FROM click_totals"
+            ),
             question,
             "GROUP BY at",
         );

@@ -62,7 +62,8 @@ impl Target {
             let same = policy.is_none() || policy == Some(mirror.standing().await?.policy);
             ensure!(
                 same,
-                "`publish`, `kv_hot_keys` or `kv_daily_writes` differs from what the server uses for {id}; change it there, or leave it out"
+                "`publish`, `kv_hot_keys` or `kv_daily_writes` differs from what the server uses \
+                 for {id}; change it there, or leave it out"
             );
         } else {
             mirror.probe().await.with_context(|| format!("cannot use the namespace {id}"))?;

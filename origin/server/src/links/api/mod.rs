@@ -19,7 +19,7 @@ const LINK_BODY_BYTES: usize = 10 * 1024;
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct DomainParam {
-    /// The link's domain. Any host that is not a configured domain means the default one.
+    /// The link's domain. By default, the default one.
     domain: Option<String>,
 }
 

@@ -25,7 +25,7 @@ impl FromRequestParts<Arc<App>> for Addressed {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
         let Code { code } = Code::from_request_parts(parts, app).await?;
         let Params(DomainParam { domain }) = Params::from_request_parts(parts, app).await?;
-        Ok(Self(app.links.key(code, domain.as_deref())))
+        app.links.key(code, domain.as_deref()).map(Self)
     }
 }
 
@@ -102,6 +102,6 @@ pub async fn link_history(
     Code { code }: Code,
     Params(params): Params<HistoryParams>,
 ) -> Result<Json<History>, Problem> {
-    let link = app.links.read(&caller, &app.links.key(code, params.domain.as_deref())).await?;
+    let link = app.links.read(&caller, &app.links.key(code, params.domain.as_deref())?).await?;
     app.links.history(link, params.cursor).await.map(Json)
 }
