@@ -33,7 +33,7 @@ pub(crate) struct Backfill {
     started_at: Millis,
     phase: Phase,
     /// The last link that this phase has queued, as code and domain.
-    after: Option<(String, String)>,
+    after: Option<LinkKey>,
     total: u64,
     reached: u64,
 }
@@ -172,18 +172,12 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
             (next.phase, next.reached) =
                 if before.order.top.is_some() { (Phase::Queued, count) } else { (Phase::All, 0) };
         } else {
-            let (only_gone, after) = (
-                before.phase == Phase::Gone,
-                before.after.clone().map(|(code, domain)| LinkKey { code, domain }),
-            );
+            let (only_gone, after) = (before.phase == Phase::Gone, before.after.clone());
             let keys = self.ledger.links_after(after.as_ref(), only_gone, MAX_BULK_KEYS).await?;
             self.queue(&before, &keys, |_| if only_gone { Priority::FillGone } else { Priority::Fill })
                 .await?;
             next.reached += if only_gone { 0 } else { keys.len() as u64 };
-            next.after = keys
-                .last()
-                .filter(|_| keys.len() == MAX_BULK_KEYS)
-                .map(|last| (last.code.clone(), last.domain.clone()));
+            next.after = keys.last().filter(|_| keys.len() == MAX_BULK_KEYS).cloned();
             if next.after.is_none() {
                 next.phase = if only_gone { Phase::Hottest } else { Phase::Queued };
             }

@@ -7,6 +7,7 @@ pub mod logs;
 mod origin;
 mod process;
 pub mod services;
+mod stub;
 mod workerd;
 mod wrangler;
 
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 pub use http::{Api, Reply, client, send, visit};
 pub use origin::{EDGE_SECRET, Origin, hopline_command, stdout_of};
 pub use process::{Process, binary, free_port};
+pub use stub::Stub;
 pub use workerd::{Kv, Script, Workerd};
 pub use wrangler::Wrangler;
 

@@ -46,8 +46,12 @@ impl Origin {
         let folder = tempfile::tempdir().unwrap();
         let listen = format!("127.0.0.1:{port}");
         let data = folder.path().to_str().unwrap();
-        let defaults =
-            [("HOPLINE_DATA", data), ("HOPLINE_LISTEN", &listen), ("HOPLINE_EDGE_SECRET", EDGE_SECRET)];
+        let defaults = [
+            ("HOPLINE_DATA", data),
+            ("HOPLINE_LISTEN", &listen),
+            ("HOPLINE_EDGE_SECRET", EDGE_SECRET),
+            ("HOPLINE_RATE_LIMITS", "off"),
+        ];
         let settings: BTreeMap<String, String> = defaults
             .iter()
             .chain(settings)

@@ -74,7 +74,7 @@ impl Workerd {
                     (name = "internet", network = (allow = ["127.0.0.0/8"])),
                 ],
                 sockets = [(name = "http", address = "127.0.0.1:{port}", service = "main",
-                    http = (cfBlobHeader = "test-cf"))],
+                    http = (cfBlobHeader = "test-cf", forwardedProtoHeader = "test-scheme"))],
             );"#
         );
         let config_file = folder.path().join("config.capnp");

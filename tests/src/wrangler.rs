@@ -15,12 +15,16 @@ pub struct Wrangler {
 
 impl Wrangler {
     pub async fn start(origin_url: &str) -> Self {
+        Self::configured(origin_url, |config| config).await
+    }
+
+    pub async fn configured(origin_url: &str, change: impl FnOnce(String) -> String) -> Self {
         let folder = tempfile::tempdir().unwrap();
         // The Worker is built already, and a second cargo would wait for the one that runs this test.
         let config = std::fs::read_to_string(repository().join("wrangler.toml"))
             .unwrap()
             .replace("./x worker", "true");
-        std::fs::write(folder.path().join("wrangler.toml"), config).unwrap();
+        std::fs::write(folder.path().join("wrangler.toml"), change(config)).unwrap();
         std::os::unix::fs::symlink(repository().join("edge"), folder.path().join("edge")).unwrap();
         let port = free_port();
         let mut command = Command::new(repository().join("node_modules/.bin/wrangler"));

@@ -16,11 +16,11 @@ mod visit;
 pub use answer::{Answer, CachePolicy, Redirect, resolve};
 pub use forward::forward;
 pub use key::{LinkKey, hostname, kv_key};
-pub use page::{PAGE_HEADERS, Page, html};
+pub use page::{DEFAULT_HSTS_SECONDS, PAGE_HEADERS, Page, hsts, html};
 pub use path::{Route, is_code, route};
 pub use record::{Link, Record, Routing};
 pub use rules::{Rule, Variant};
-pub use visit::{Device, Os, Visit};
+pub use visit::{Device, Os, Visit, network_of};
 
 /// A point in time, as milliseconds since the Unix epoch.
 pub type Millis = i64;

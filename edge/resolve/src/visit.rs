@@ -1,5 +1,7 @@
 //! What a decision may ask about a visit, and what it makes of the answers.
 
+use std::net::IpAddr;
+
 use serde::{Deserialize, Serialize};
 
 /// Asked only for what a link needs, so a plain link costs no header read. Unknown is empty.
@@ -57,4 +59,13 @@ pub(crate) fn preferred_language(header: &str) -> &str {
         (quality.trim_ascii().get(2..).unwrap_or_default().trim_end_matches(['0', '.']), tag.trim_ascii())
     });
     ranked.fold(("", ""), |best, entry| if entry.0 > best.0 { entry } else { best }).1
+}
+
+/// What limits count by: an IPv4 address, or an IPv6 /64, since one subscriber has all of that.
+pub fn network_of(address: IpAddr) -> String {
+    let bits = match address.to_canonical() {
+        IpAddr::V4(address) => return address.to_bits().to_string(),
+        IpAddr::V6(address) => (address.to_bits() >> 64) as u64,
+    };
+    bits.to_string() + "/64"
 }

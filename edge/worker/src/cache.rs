@@ -12,8 +12,8 @@ const ENTRY_OVERHEAD_BYTES: usize = 256;
 
 pub struct Cached {
     pub record: Record,
-    /// The redirect that every visitor gets, once it has been built.
-    pub prepared: OnceCell<ResponseInit>,
+    /// The redirect that every visitor gets, once it has been built: without HSTS, and with it.
+    pub prepared: [OnceCell<ResponseInit>; 2],
     fresh_until: Millis,
     bytes: usize,
 }
@@ -36,8 +36,12 @@ impl Cache {
     /// Life counts from when KV was asked, so a slow read cannot extend an old value's stay.
     pub fn insert(&self, key: String, record: Record, text_bytes: usize, asked_at: Millis) -> Rc<Cached> {
         let bytes = key.len() + text_bytes + ENTRY_OVERHEAD_BYTES;
-        let cached =
-            Rc::new(Cached { record, prepared: OnceCell::new(), fresh_until: asked_at + self.life, bytes });
+        let cached = Rc::new(Cached {
+            record,
+            prepared: Default::default(),
+            fresh_until: asked_at + self.life,
+            bytes,
+        });
         if self.life == 0 {
             return cached;
         }

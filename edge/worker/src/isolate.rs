@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hopline_resolve::{Millis, hostname};
+use hopline_resolve::{DEFAULT_HSTS_SECONDS, Millis, hostname, hsts};
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Math, Object};
 use worker::wasm_bindgen_futures::JsFuture;
@@ -11,11 +11,13 @@ use worker::{Env, console_error};
 
 use crate::cache::Cache;
 use crate::js::{self, KvNamespace};
+use crate::limits::Limits;
+use crate::target::Target;
 
 /// The least that KV accepts.
 const KV_CACHE_SECONDS: u32 = 30;
-const DEFAULT_ISOLATE_CACHE_SECONDS: u16 = 5;
-const DEFAULT_ORIGIN_TIMEOUT_SECONDS: u16 = 10;
+const DEFAULT_ISOLATE_CACHE_SECONDS: u32 = 5;
+const DEFAULT_ORIGIN_TIMEOUT_SECONDS: u32 = 10;
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<Isolate>>> = const { RefCell::new(None) };
@@ -26,11 +28,13 @@ pub struct Isolate {
     kv: KvNamespace,
     kv_options: Object,
     default_hosts: Vec<String>,
-    shed_percent: u16,
+    shed_percent: u32,
     pub origin_url: String,
     pub origin_timeout_ms: u32,
     pub edge_secret: Option<String>,
     pub cache: Cache,
+    pub limits: Limits,
+    hsts: Option<String>,
 }
 
 impl Isolate {
@@ -53,15 +57,22 @@ impl Isolate {
             default_hosts: hosts.split([',', ' ']).map(|host| hostname(host).into_owned()).collect(),
             origin_url: variable(&env, "ORIGIN_URL").unwrap_or_default().trim_end_matches('/').to_owned(),
             shed_percent: number(&env, "SHED_PERCENT", 0),
-            origin_timeout_ms: u32::from(timeout_seconds) * 1000,
+            origin_timeout_ms: timeout_seconds.saturating_mul(1000),
             edge_secret: variable(&env, "EDGE_SECRET"),
             cache: Cache::new(Millis::from(cache_seconds) * 1000),
+            limits: Limits::new(&env),
+            hsts: hsts(number(&env, "HSTS_SECONDS", DEFAULT_HSTS_SECONDS)),
             env,
         }
     }
 
     pub fn domain_of<'a>(&self, host: &'a str) -> &'a str {
         if self.default_hosts.iter().any(|default| default == host) { "" } else { host }
+    }
+
+    /// The header belongs only on a secure connection.
+    pub fn hsts(&self, target: &Target) -> Option<&str> {
+        self.hsts.as_deref().filter(|_| target.is_secure)
     }
 
     /// Whether to turn this miss away, to spare the origin while KV is being filled.
@@ -86,7 +97,7 @@ fn variable(env: &JsValue, name: &str) -> Option<String> {
     Some(text.trim_ascii().to_owned()).filter(|text| !text.is_empty())
 }
 
-fn number(env: &JsValue, name: &str, default: u16) -> u16 {
+fn number(env: &JsValue, name: &str, default: u32) -> u32 {
     let Some(text) = variable(env, name) else { return default };
     text.parse().unwrap_or_else(|_| {
         console_error!("{name} must be a whole number, not {text}. Using {default}.");

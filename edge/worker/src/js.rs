@@ -13,6 +13,11 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     pub fn get(this: &KvNamespace, key: &str, options: &Object) -> Result<Promise, JsValue>;
 
+    pub type RateLimit;
+
+    #[wasm_bindgen(method, catch)]
+    pub fn limit(this: &RateLimit, options: &Object) -> Result<Promise, JsValue>;
+
     #[wasm_bindgen(catch)]
     pub async fn fetch(url: &str, init: &RequestInit) -> Result<Response, JsValue>;
 

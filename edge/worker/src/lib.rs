@@ -8,6 +8,7 @@
 mod cache;
 mod isolate;
 mod js;
+mod limits;
 mod origin;
 mod respond;
 mod target;
@@ -46,37 +47,50 @@ pub fn handle(url: String, method: &str, request: Request, env: Env) -> Result<J
     let host = hostname(target.authority);
     let key = kv_key(&code, isolate.domain_of(&host));
     let now = now();
-    let Some(cached) = isolate.cache.get(&key, now) else {
-        let key = key.into_owned();
-        return Ok(later(read_through(isolate, key, url, request, now)));
-    };
-    match respond::to_visit(&cached, &EdgeVisit { target: &target, request: &request }, now) {
-        Some(response) => response.map(JsValue::from),
-        None => Ok(later(origin::fetch(isolate, request, Purpose::Visit))),
+    if !isolate.limits.limits_codes()
+        && let Some(cached) = isolate.cache.get(&key, now)
+        && let Some(response) = respond::to_visit(
+            &cached,
+            &EdgeVisit { target: &target, request: &request },
+            now,
+            isolate.hsts(&target),
+        )
+    {
+        return response.map(JsValue::from);
     }
+    let key = key.into_owned();
+    Ok(later(look_up(isolate, key, url, request, now)))
 }
 
-async fn read_through(
+async fn look_up(
     isolate: Rc<Isolate>,
     key: String,
     url: String,
     request: Request,
     asked_at: Millis,
 ) -> Result<Response, JsValue> {
-    if let Some(text) = isolate.read_kv(&key).await {
-        if let Some(record) = Record::from_json(&text) {
-            let cached = isolate.cache.insert(key, record, text.len(), asked_at);
-            let visit = EdgeVisit { target: &Target::of(&url), request: &request };
-            if let Some(response) = respond::to_visit(&cached, &visit, now()) {
-                return response;
-            }
-        } else {
-            console_error!("A KV record is unreadable, so the origin answers. Deploy a newer Worker.");
-        }
-    } else if isolate.sheds() {
-        return respond::page(Page::Unavailable);
+    let target = Target::of(&url);
+    let (visit, hsts) = (EdgeVisit { target: &target, request: &request }, isolate.hsts(&target));
+    let mut cached = isolate.cache.get(&key, asked_at);
+    if (cached.is_none() && isolate.limits.has_refused(&visit, asked_at))
+        || !isolate.limits.admits_code(&key).await
+    {
+        return respond::page(Page::TooManyRequests, hsts);
     }
-    origin::fetch(isolate, request, Purpose::Visit).await
+    if cached.is_none() {
+        match isolate.read_kv(&key).await.map(|text| (Record::from_json(&text), text.len())) {
+            Some((Some(record), bytes)) => cached = Some(isolate.cache.insert(key, record, bytes, asked_at)),
+            Some((None, _)) => {
+                console_error!("A KV record is unreadable, so the origin answers. Deploy a newer Worker.")
+            }
+            None if isolate.sheds() => return respond::page(Page::Unavailable, hsts),
+            None => {}
+        }
+    }
+    match cached.and_then(|cached| respond::to_visit(&cached, &visit, now(), hsts)) {
+        Some(response) => response,
+        None => origin::fetch(isolate, request, Purpose::Visit).await,
+    }
 }
 
 fn later(response: impl Future<Output = Result<Response, JsValue>> + 'static) -> JsValue {

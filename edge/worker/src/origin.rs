@@ -26,16 +26,22 @@ pub enum Purpose {
 pub async fn fetch(isolate: Rc<Isolate>, request: Request, purpose: Purpose) -> Result<Response, JsValue> {
     let url = request.url();
     let target = Target::of(&url);
+    let (visit, hsts) = (EdgeVisit { target: &target, request: &request }, isolate.hsts(&target));
     let failure = match send(&isolate, &request, &target, purpose).await {
+        // Only this counts against a visitor: a KV miss may be a link that is yet to be published.
+        Ok(response) if response.status() == 404 && purpose == Purpose::Visit => {
+            let is_admitted = isolate.limits.admits_miss(&visit, crate::now()).await;
+            return if is_admitted { Ok(response) } else { respond::page(Page::TooManyRequests, hsts) };
+        }
         Ok(response) if !is_gateway_error(response.status()) => return Ok(response),
         Ok(response) => format!("status {}", response.status()),
         Err(error) => js::to_text(&error),
     };
     console_error!("The origin did not answer: {failure}");
     if target.path.starts_with("/api/") {
-        respond::origin_down_problem()
+        respond::origin_down_problem(hsts)
     } else {
-        respond::page(Page::Unavailable)
+        respond::page(Page::Unavailable, hsts)
     }
 }
 

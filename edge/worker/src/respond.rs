@@ -11,44 +11,65 @@ use crate::js;
 
 const ORIGIN_DOWN_PROBLEM: &str = r#"{"type":"about:blank","title":"Service Unavailable","status":503,"code":"unavailable","detail":"The edge cannot reach the origin. Try again shortly."}"#;
 
+/// The value of `Strict-Transport-Security`, if the answer is to have one.
+type Hsts<'a> = Option<&'a str>;
+
 /// `None` when only the origin can answer.
-pub fn to_visit(cached: &Cached, visit: &impl Visit, now: Millis) -> Option<Result<Response, JsValue>> {
+pub fn to_visit(
+    cached: &Cached,
+    visit: &impl Visit,
+    now: Millis,
+    hsts: Hsts,
+) -> Option<Result<Response, JsValue>> {
     Some(match resolve(&cached.record, visit, now) {
         // Only this answer is the same for every visitor.
         Answer::Redirect(redirect)
             if redirect.cache == CachePolicy::FULL && matches!(redirect.location, Cow::Borrowed(_)) =>
         {
-            Response::new_with_opt_str_and_init(
-                None,
-                cached.prepared.get_or_init(|| redirect_init(&redirect)),
-            )
+            let prepared = &cached.prepared[usize::from(hsts.is_some())];
+            Response::new_with_opt_str_and_init(None, prepared.get_or_init(|| redirect_init(&redirect, hsts)))
         }
-        Answer::Redirect(redirect) => Response::new_with_opt_str_and_init(None, &redirect_init(&redirect)),
-        Answer::Page(shown) => page(shown),
+        Answer::Redirect(redirect) => {
+            Response::new_with_opt_str_and_init(None, &redirect_init(&redirect, hsts))
+        }
+        Answer::Page(shown) => page(shown, hsts),
         Answer::AskOrigin => return None,
     })
 }
 
-pub fn page(page: Page) -> Result<Response, JsValue> {
-    Response::new_with_opt_str_and_init(Some(&page.html()), &init(page.status(), page.headers()))
+pub fn page(page: Page, hsts: Hsts) -> Result<Response, JsValue> {
+    Response::new_with_opt_str_and_init(
+        Some(&page.html()),
+        &init(page.status(), page.headers().map(|(name, value)| (name, value as &str)), hsts),
+    )
 }
 
-pub fn origin_down_problem() -> Result<Response, JsValue> {
+pub fn origin_down_problem(hsts: Hsts) -> Result<Response, JsValue> {
     let headers = [
         ("content-type", "application/problem+json"),
         ("cache-control", CachePolicy::NO_STORE_HEADER),
         ("retry-after", "5"),
     ];
-    Response::new_with_opt_str_and_init(Some(ORIGIN_DOWN_PROBLEM), &init(503, headers))
+    Response::new_with_opt_str_and_init(Some(ORIGIN_DOWN_PROBLEM), &init(503, headers, hsts))
 }
 
-fn redirect_init(redirect: &Redirect) -> ResponseInit {
-    init(redirect.status, [("location", &*redirect.location), ("cache-control", &redirect.cache.header())])
+fn redirect_init(redirect: &Redirect, hsts: Hsts) -> ResponseInit {
+    init(
+        redirect.status,
+        [("location", &*redirect.location), ("cache-control", &redirect.cache.header())],
+        hsts,
+    )
 }
 
-fn init<'a>(status: u16, headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> ResponseInit {
+fn init<'a>(
+    status: u16,
+    headers: impl IntoIterator<Item = (&'static str, &'a str)>,
+    hsts: Hsts<'a>,
+) -> ResponseInit {
     let init = ResponseInit::new();
     init.set_status(status);
-    init.set_headers(&js::object(headers));
+    init.set_headers(&js::object(
+        headers.into_iter().chain(hsts.map(|value| ("strict-transport-security", value))),
+    ));
     init
 }

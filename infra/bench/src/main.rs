@@ -1,6 +1,7 @@
 //! Benchmarks. Each runs Hopline and its baseline in turns on one machine, and prints their ratio.
 //! `./x bench` builds and installs what they need.
 
+mod abuse;
 mod backfill;
 mod edge;
 mod ingest;
@@ -18,6 +19,7 @@ enum Benchmark {
     Mint,
     Ingest,
     Backfill,
+    Abuse,
 }
 
 #[derive(Parser)]
@@ -37,6 +39,7 @@ async fn main() {
     }
     for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { &chosen } {
         match benchmark {
+            Benchmark::Abuse => abuse::run().await,
             Benchmark::Backfill => backfill::run().await,
             Benchmark::Edge => edge::run().await,
             Benchmark::Origin => origin::redirects().await,

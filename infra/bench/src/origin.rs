@@ -27,20 +27,23 @@ pub async fn redirects() {
 
 pub async fn mints() {
     let field = Field::prepare().await;
+    compare("Minting over HTTP", &[field.baseline(), minting("Hopline, one durable mint", &field.origin)]);
+}
+
+pub fn minting<'a>(name: &'a str, origin: &'a Origin) -> Contender<'a> {
     let script = format!(
         r#"wrk.method = "POST"
         wrk.body = '{{"longUrl": "https://example.com/a/long/address?with=a&query=too"}}'
         wrk.headers["Authorization"] = "Bearer {}""#,
-        field.origin.api.key
+        origin.api.key
     );
-    let hopline = Contender {
-        name: "Hopline, one durable mint",
-        server: &field.origin.process,
-        url: format!("{}/api/v1/shorten", field.origin.url),
-        arguments: vec!["-s".into(), write(field.origin.folder.path(), "mint.lua", &script)],
+    Contender {
+        name,
+        server: &origin.process,
+        url: format!("{}/api/v1/shorten", origin.url),
+        arguments: vec!["-s".into(), write(origin.folder.path(), "mint.lua", &script)],
         finish: None,
-    };
-    compare("Minting over HTTP", &[field.baseline(), hopline]);
+    }
 }
 
 /// Hopline and nginx with the same links, and a wrk script that visits them.

@@ -62,7 +62,7 @@ pub struct Finding {
 #[serde(rename_all = "camelCase")]
 enum Cursor {
     /// After this code and domain.
-    Links(Option<(String, String)>),
+    Links(Option<LinkKey>),
     /// KV's own cursor.
     Names(String),
 }
@@ -116,7 +116,6 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
         let policy = self.standing().await?.policy;
         match cursor {
             Cursor::Links(after) => {
-                let after = after.map(|(code, domain)| LinkKey { code, domain });
                 let keys = match policy.hot_keys {
                     Some(_) => {
                         self.ledger.find_keys(self.id(), KeyFilter::Kept(after), MAX_READ_KEYS).await?
@@ -125,9 +124,7 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
                 };
                 self.compare(&keys, check).await?;
                 let last = keys.into_iter().nth(MAX_READ_KEYS - 1);
-                Ok(Some(last.map_or(Cursor::Names(String::new()), |last| {
-                    Cursor::Links(Some((last.code, last.domain)))
-                })))
+                Ok(Some(last.map_or(Cursor::Names(String::new()), |last| Cursor::Links(Some(last)))))
             }
             Cursor::Names(cursor) => {
                 let page = self.patiently(|| self.client.list(&cursor)).await?;

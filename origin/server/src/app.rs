@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::links::Links;
+use crate::limits::Limits;
+use crate::links::{Anonymous, Links};
 use crate::redirect::Redirector;
 use crate::stats::Clicks;
 use hopline_store::Store;
@@ -12,6 +13,8 @@ pub struct App {
     pub links: Links,
     pub redirector: Redirector,
     pub clicks: Clicks,
+    pub limits: Arc<Limits>,
+    pub anonymous: Option<Anonymous>,
 }
 
 pub type AppState = axum::extract::State<Arc<App>>;

@@ -1,12 +1,15 @@
 //! The origin: it mints links, publishes them to the edge, and answers what the edge cannot.
 
+mod abuse;
 mod app;
 mod cli;
 mod codes;
 mod domains;
 mod http;
+mod jobs;
 mod keys;
 mod kv;
+mod limits;
 mod links;
 mod redirect;
 mod stats;

@@ -12,6 +12,8 @@ use crate::AllSettings;
 
 const DEFAULT_FILE: &str = "hopline.toml";
 
+const PATHS: [&str; 4] = ["HOPLINE_DATA", "HOPLINE_GEOIP_FILE", "HOPLINE_BLOCK_LISTS", "HOPLINE_ALLOW_LISTS"];
+
 /// Values by the name of their variable.
 type Defaults = BTreeMap<String, Vec<String>>;
 
@@ -42,9 +44,7 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
 }
 
 fn read(file: &Path) -> Result<Defaults> {
-    let bytes = std::fs::read(file)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!malformed, "it is not UTF-8 text; save it as UTF-8");
+    let text = crate::read_text(file)?;
     let known = AllSettings::command();
     let mut defaults = Defaults::new();
     for (key, value) in text.parse::<toml::Table>()? {
@@ -57,11 +57,11 @@ fn read(file: &Path) -> Result<Defaults> {
         let mut values =
             as_arguments(value).with_context(|| format!("`{key}` must be text, a number or a list"))?;
         check(setting, &values).with_context(|| format!("`{key}` has a wrong value"))?;
-        // The file must mean the same store from whichever folder a command is run.
-        if let ("HOPLINE_DATA", [path], Some(folder)) = (variable.as_str(), &mut values[..], file.parent())
-            && !path.starts_with("~/")
-        {
-            *path = folder.join(&path).to_string_lossy().into();
+        // The file must mean the same from whichever folder a command is run.
+        if let (true, Some(folder)) = (PATHS.contains(&variable.as_str()), file.parent()) {
+            for path in values.iter_mut().filter(|path| !path.starts_with("~/")) {
+                *path = folder.join(&path).to_string_lossy().into();
+            }
         }
         ensure!(defaults.insert(variable, values).is_none(), "`{key}` is set twice");
     }

@@ -3,24 +3,30 @@
 //! A setting is declared once, as a clap argument with a `HOPLINE_*` variable. That makes it a flag, a
 //! variable and a key in `hopline.toml`, in that order of precedence.
 
+mod abuse;
 mod bucket;
 mod clicks;
 mod file;
 mod kafka;
+mod limits;
 mod links;
 mod process;
 mod publishing;
 mod server;
 mod store;
+mod text;
 
+pub use abuse::{AnonymousSettings, ScreeningSettings, Treatment};
 pub use bucket::BucketSettings;
 pub use clicks::{SamplingSettings, SinkSettings};
 pub use kafka::KafkaSettings;
+pub use limits::{LimitSettings, Rate};
 pub use links::{Aliases, LinkSettings};
 pub use process::{run, stop_signal};
 pub use publishing::PublishingSettings;
 pub use server::ServerSettings;
 pub use store::StoreSettings;
+pub use text::read_text;
 
 /// One file serves both binaries, so each must know the other's keys to tell them from typing errors.
 #[derive(clap::Parser)]
@@ -31,6 +37,10 @@ struct AllSettings {
     server: ServerSettings,
     #[command(flatten)]
     links: LinkSettings,
+    #[command(flatten)]
+    anonymous: AnonymousSettings,
+    #[command(flatten)]
+    limits: LimitSettings,
     #[command(flatten)]
     publishing: PublishingSettings,
     #[command(flatten)]

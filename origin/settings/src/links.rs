@@ -37,6 +37,9 @@ pub struct LinkSettings {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set)]
     #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     pub allow_private_hosts: bool,
+
+    #[command(flatten)]
+    pub screening: crate::ScreeningSettings,
 }
 
 fn scheme(text: &str) -> Result<String, &'static str> {

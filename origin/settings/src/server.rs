@@ -1,4 +1,6 @@
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
+
+use ipnet::IpNet;
 
 use crate::non_empty;
 
@@ -16,6 +18,20 @@ pub struct ServerSettings {
     /// A former edge secret, still accepted while the Worker moves to the new one
     #[arg(long, env = "HOPLINE_EDGE_SECRET_PREVIOUS", value_name = "SECRET", hide_env_values = true)]
     edge_secret_previous: Option<String>,
+
+    /// Refuse requests that lack the edge secret, but for /-/health and /-/ready
+    #[arg(long, env = "HOPLINE_REQUIRE_EDGE_SECRET", value_name = "BOOL", default_value = "false")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    pub require_edge_secret: bool,
+
+    /// The proxies whose X-Forwarded-For is believed, as addresses or networks
+    #[arg(long, env = "HOPLINE_TRUSTED_PROXIES", value_name = "LIST", value_delimiter = ',', value_parser = network)]
+    pub trusted_proxies: Vec<IpNet>,
+
+    /// How long browsers keep to HTTPS, if the public URL has it; 0 sends no HSTS header
+    #[arg(long, env = "HOPLINE_HSTS_SECONDS", value_name = "SECONDS", default_value_t = hopline_resolve::DEFAULT_HSTS_SECONDS)]
+    pub hsts_seconds: u32,
 
     /// A MaxMind-format database, for the country of visits that do not come through the edge
     #[arg(long, env = "HOPLINE_GEOIP_FILE", value_name = "FILE")]
@@ -40,4 +56,10 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.replacen("localhost:", "127.0.0.1:", 1)
         .parse()
         .map_err(|_| "give an address and a port, such as 0.0.0.0:8080")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+    network.map_err(|_| "give an address or a network, such as 127.0.0.1 or 10.0.0.0/8")
 }

@@ -7,14 +7,19 @@ use sqlx::types::Json;
 use crate::{Result, Store};
 
 /// What a domain answers besides its links.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct DomainSettings {
+    /// Where a visit to `/` goes.
     pub root_url: Option<String>,
+    /// Where a visit to an unknown code goes. `{code}` in it stands for that code.
     pub not_found_url: Option<String>,
     pub robots_txt: Option<String>,
+    /// Served at `/.well-known/apple-app-site-association`.
     pub apple_app_site_association: Option<serde_json::Value>,
+    /// Served at `/.well-known/assetlinks.json`.
     pub asset_links: Option<serde_json::Value>,
+    /// Send an unknown code on to the one link that has it in another letter case.
     pub ignore_case: bool,
 }
 

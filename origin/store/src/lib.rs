@@ -4,6 +4,7 @@
 //! [`Write::commit`] returns.
 
 mod api_keys;
+mod bans;
 mod claims;
 mod connect;
 mod documents;
@@ -11,6 +12,7 @@ mod domains;
 mod edge;
 mod links;
 mod prune;
+mod reports;
 pub mod sql;
 mod writer;
 
@@ -18,11 +20,15 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use api_keys::{ApiKey, Scope};
+pub use bans::{Ban, BanKind, Bans, domains_of};
 pub use claims::{Claim, Slot};
 pub use domains::{DomainSettings, Domains};
 pub use edge::{EdgeState, Registered};
 use hopline_resolve::Millis;
-pub use links::{Change, Content, Insertion, Link, LinkFilter, Position, Revision, State};
+pub use links::{
+    Change, Content, Insertion, Link, LinkFilter, Position, Review, Revision, State, Status, Walk,
+};
+pub use reports::Report;
 pub use writer::Write;
 
 #[derive(Clone, Debug, thiserror::Error)]

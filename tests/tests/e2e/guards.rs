@@ -52,16 +52,10 @@ async fn a_password_takes_the_destination_out_of_kv_and_attempts_are_limited() {
     assert_eq!((through.status, through.header("location")), (302, "https://example.com/secret?a=1"));
     assert_eq!(through.header("cache-control"), "private, no-store");
 
-    // Enough to pass the limit even if a new minute begins meanwhile.
-    let guesses = join_all(
-        ["2001:db8::1", "2001:db8::2"].repeat(11).into_iter().map(|from| attempt(from, "password=no")),
-    )
-    .await;
-    assert!(
-        guesses
-            .iter()
-            .all(|reply| reply.status == 403 || (reply.status, reply.header("retry-after")) == (429, "60"))
-    );
-    assert!(guesses.iter().any(|reply| reply.status == 429));
+    let addresses = ["2001:db8::1", "2001:db8::2"].repeat(6);
+    let guesses = join_all(addresses.into_iter().map(|from| attempt(from, "password=no"))).await;
+    let count = |status| guesses.iter().filter(|reply| reply.status == status).count();
+    assert_eq!((count(403), count(429)), (10, 2));
+    assert!(guesses.iter().all(|reply| reply.headers.contains_key("retry-after") == (reply.status == 429)));
     assert_eq!(attempt("203.0.113.1", right).await.status, 302);
 }

@@ -1,5 +1,6 @@
 //! One test binary, so that it is linked once.
 
+mod abuse;
 mod api;
 mod clicks;
 mod commands;

@@ -2,7 +2,7 @@
 
 use hopline_tests::fake_kv::KvServer;
 use hopline_tests::logs::IPHONE;
-use hopline_tests::{Api, EDGE_SECRET, Reply, Workerd, client, eventually, send, time_in, visit};
+use hopline_tests::{EDGE_SECRET, Origin, Reply, Workerd, client, eventually, send, time_in, visit};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -13,6 +13,7 @@ const PLAIN: &str = "https://example.com/";
 struct Case {
     link: Value,
     deleted: bool,
+    blocked: bool,
     method: Method,
     /// `CODE` stands for the link's code.
     path: String,
@@ -30,6 +31,7 @@ fn destination(given: &str, location: &'static str) -> Case {
     Case {
         link,
         deleted: false,
+        blocked: false,
         method: Method::GET,
         path: "/CODE".into(),
         headers: vec![],
@@ -163,14 +165,20 @@ fn cases() -> Vec<Case> {
         refused(404, Case { method: Method::HEAD, ..at("/CODEx") }),
         refused(405, Case { method: Method::POST, ..at("/CODE") }),
         refused(410, Case { deleted: true, ..at("/CODE") }),
+        refused(410, Case { blocked: true, ..at("/CODE") }),
+        refused(404, destination("https://suspicious.example/", "")),
         refused(410, Case { deleted: true, method: Method::HEAD, ..at("/CODE") }),
     ]
 }
 
 impl Case {
-    async fn prepare(&self, api: &Api) -> String {
+    async fn prepare(&self, origin: &Origin) -> String {
+        let api = &origin.api;
         let code = api.mint(self.link.clone()).await;
         api.edit(&code, self.patch.clone()).await.expect(200);
+        if self.blocked {
+            origin.run(&["abuse", "takedown", "--code", &code]);
+        }
         if self.deleted {
             assert_eq!(api.delete(&code).await.status, 204);
         }
@@ -195,13 +203,26 @@ fn comparable(reply: &Reply) -> (u16, Vec<(&str, &str)>, &str) {
 
 #[tokio::test]
 async fn edge_and_origin_give_the_same_answers() {
-    let Stack { kv, mut origin, edge } = Stack::start(&[("HOPLINE_ALLOW_SCHEMES", "tel")], &[UNCACHED]).await;
+    let web_risk = hopline_tests::Stub::start(axum::Router::new().fallback(async |uri: http::Uri| {
+        if uri.to_string().contains("suspicious") {
+            r#"{"threat":{"threatTypes":["MALWARE"]}}"#
+        } else {
+            "{}"
+        }
+    }))
+    .await;
+    let settings = [
+        ("HOPLINE_ALLOW_SCHEMES", "tel"),
+        ("HOPLINE_WEB_RISK_KEY", "key"),
+        ("HOPLINE_WEB_RISK_URL", &web_risk.url),
+    ];
+    let Stack { kv, mut origin, edge } = Stack::start(&settings, &[UNCACHED]).await;
     let empty_kv = KvServer::start().await;
     let cold_edge = Workerd::edge(&origin.url, &empty_kv, &[]).await;
     let cases: Vec<_> = cases().into_iter().chain(feature_cases()).collect();
     let mut codes = Vec::new();
     for case in &cases {
-        codes.push(case.prepare(&origin.api).await);
+        codes.push(case.prepare(&origin).await);
     }
 
     let mut answers = Vec::new();
@@ -277,8 +298,8 @@ async fn expiry_is_decided_on_every_read_and_can_be_extended() {
 
 #[tokio::test]
 async fn changes_show_at_once_here_and_soon_on_another_instance() {
-    let origin = hopline_tests::Origin::start(&[]).await;
-    let other = hopline_tests::Origin::start(&[("HOPLINE_DATA", &origin.settings["HOPLINE_DATA"])]).await;
+    let origin = Origin::start(&[]).await;
+    let other = Origin::start(&[("HOPLINE_DATA", &origin.settings["HOPLINE_DATA"])]).await;
     assert_eq!(visit(&other.url, "my-link").await.status, 404);
     let code = origin.api.mint(json!({ "longUrl": PLAIN, "customAlias": "my-link" })).await;
     for url in [&origin.url, &other.url] {

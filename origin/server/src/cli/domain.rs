@@ -100,13 +100,9 @@ impl Set {
 }
 
 fn text_of(file: &str) -> Result<String> {
-    let bytes = std::fs::read(file).with_context(|| format!("cannot read {file}"))?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        !malformed && bytes.len() <= SETTINGS_BYTES,
-        "{file} must be UTF-8 text of at most {SETTINGS_BYTES} bytes"
-    );
-    Ok(text.into())
+    let text = hopline_settings::read_text(file.as_ref()).with_context(|| format!("cannot use {file}"))?;
+    ensure!(text.len() <= SETTINGS_BYTES, "{file} must be at most {SETTINGS_BYTES} bytes");
+    Ok(text)
 }
 
 fn describe(domain: &domains::Domain) -> String {

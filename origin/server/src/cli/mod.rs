@@ -1,5 +1,6 @@
 //! The `hopline` command. Results go to stdout; logs and progress go to stderr.
 
+mod abuse;
 mod clicks;
 mod domain;
 mod key;
@@ -38,6 +39,9 @@ enum Command {
     Shorten(shorten::Shorten),
     /// Manage domains
     Domain(domain::Domain),
+    /// Review reports, and take links down
+    #[command(subcommand)]
+    Abuse(abuse::Abuse),
     /// Operate the copy of the links in Workers KV
     #[command(subcommand)]
     Kv(kv::Kv),
@@ -52,6 +56,7 @@ pub async fn run(cli: Cli) -> Result<()> {
     let outcome = match cli.command {
         Command::Serve(serve) => serve.run(&store, &cli.store).await,
         Command::Clicks(clicks) => clicks.run(&store, output).await,
+        Command::Abuse(abuse) => abuse.run(&store, output).await,
         Command::Kv(kv) => kv.run(&store, output).await,
         Command::Domain(domain) => domain.run(&store, output).await,
         Command::Key(key) => key.run(&store, output).await,

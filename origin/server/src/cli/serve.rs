@@ -10,7 +10,8 @@ use hopline_clicks::Sink;
 use hopline_clicks::direct::DirectClicks;
 use hopline_kv_sync::Publisher;
 use hopline_settings::{
-    LinkSettings, PublishingSettings, SamplingSettings, ServerSettings, SinkSettings, StoreSettings,
+    AnonymousSettings, LimitSettings, LinkSettings, PublishingSettings, SamplingSettings, ServerSettings,
+    SinkSettings, StoreSettings,
 };
 use hopline_store::Store;
 use tokio::net::TcpListener;
@@ -18,7 +19,9 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
-use crate::links::{Links, PUBLIC_URL_DOCUMENT};
+use crate::http::Door;
+use crate::limits::Limits;
+use crate::links::{Anonymous, Links, PUBLIC_URL_DOCUMENT};
 use crate::redirect::{LinkCache, Redirector, follow_changes};
 use crate::stats::Clicks;
 
@@ -32,6 +35,10 @@ pub struct Serve {
     links: LinkSettings,
     #[command(flatten)]
     publishing: PublishingSettings,
+    #[command(flatten)]
+    anonymous: AnonymousSettings,
+    #[command(flatten)]
+    limits: LimitSettings,
     #[command(flatten)]
     sampling: SamplingSettings,
     #[command(flatten)]
@@ -52,16 +59,27 @@ impl Serve {
             Arc::new(LinkCache::new(store.clone(), u64::from(self.server.cache_megabytes) << 20).await?);
         let sink = self.sink.open(store);
         let direct = Arc::new(DirectClicks::new(sink.clone(), self.sampling.sampling()));
+        let (limits, door) = (Arc::new(Limits::new(self.limits)), Door::new(&self.server, &public_url)?);
         let app = Arc::new(App {
             store: store.clone(),
-            links: Links::open(store.clone(), Arc::clone(&cache), self.links, public_url.clone()).await?,
+            links: Links::open(
+                store.clone(),
+                Arc::clone(&cache),
+                Arc::clone(&limits),
+                self.links,
+                public_url.clone(),
+            )
+            .await?,
             redirector: Redirector::new(
                 store.clone(),
                 Arc::clone(&cache),
                 Arc::clone(&direct),
+                Arc::clone(&limits),
                 &self.server,
             )?,
             clicks: Clicks { sink: sink.clone(), direct: Arc::clone(&direct) },
+            anonymous: Anonymous::new(self.anonymous)?,
+            limits,
         });
 
         app.links.policy().check_public_url()?;
@@ -73,8 +91,12 @@ impl Serve {
         for mirror in mirrors {
             jobs.spawn(Publisher::new(mirror, sink.clone()).run(stop_jobs.clone()));
         }
-        let upkeep =
-            futures_util::future::join(follow_changes(store.clone(), cache), tidy(store.clone(), sink));
+        let upkeep = futures_util::future::join4(
+            follow_changes(store.clone(), cache),
+            tidy(store.clone(), sink),
+            Arc::clone(&app.links.screen).follow_files(),
+            sweep(Arc::clone(&app)),
+        );
         let upkeep = tokio::spawn(upkeep);
 
         tracing::info!("listening on http://{address}");
@@ -85,7 +107,7 @@ impl Serve {
                 "there is no API key yet. Make one with: hopline key create me --scope admin{store_flag}"
             );
         }
-        crate::http::serve(listener, app, stop_serving).await;
+        crate::http::serve(listener, door, app, stop_serving).await;
 
         upkeep.abort();
         stop_jobs.cancel();
@@ -111,5 +133,21 @@ async fn tidy(store: Store, sink: Sink) {
             tracing::warn!("cannot summarise past days' clicks: {error}");
         }
         tokio::time::sleep(TIDY_INTERVAL).await;
+    }
+}
+
+async fn sweep(app: Arc<App>) {
+    loop {
+        let swept = async {
+            if crate::abuse::sweep_is_due(&app.links).await? {
+                crate::jobs::alone(&app.store, "sweep", async { Ok(crate::abuse::sweep(&app.links).await?) })
+                    .await?;
+            }
+            anyhow::Ok(())
+        };
+        if let Err(error) = swept.await {
+            tracing::warn!("cannot check links against the block lists: {error}");
+        }
+        tokio::time::sleep(Duration::from_secs(2)).await;
     }
 }

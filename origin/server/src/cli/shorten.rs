@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Args;
 use hopline_settings::LinkSettings;
-use hopline_store::{Scope, Store};
+use hopline_store::Store;
 
 use super::{Output, Owner};
 use crate::keys::Caller;
@@ -43,7 +43,7 @@ impl Shorten {
     pub(super) async fn run(self, store: &Store, output: Output) -> Result<()> {
         let links = Links::without_server(store, self.settings).await?;
         links.policy().check_public_url()?;
-        let caller = Caller { name: "command line".into(), owner: self.owner.owner, scope: Scope::Write };
+        let caller = Caller::command_line(&self.owner.owner);
         let new = NewLink {
             long_url: with_scheme(&self.url).into(),
             custom_alias: self.alias,
@@ -57,6 +57,9 @@ impl Shorten {
         };
 
         let link = links.view_of_new(links.mint(&caller, vec![Ok(new)]).await?.remove(0)?);
+        if let Some(reason) = &link.status_reason {
+            tracing::warn!("the link is held until `hopline abuse release`: {reason}");
+        }
         output.print(&link, &link.short_url)
     }
 }

@@ -3,10 +3,9 @@
 mod api;
 
 pub use api::routes;
-use hopline_store::DomainSettings;
+pub use hopline_store::DomainSettings as Settings;
 use http::StatusCode;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::http::Problem;
@@ -17,23 +16,6 @@ use crate::redirect::POLL;
 pub const DEFAULT: &str = "default";
 pub const SETTINGS_BYTES: usize = 256 * 1024;
 
-#[derive(Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[schema(as = DomainSettings)]
-pub struct Settings {
-    /// Where a visit to `/` goes.
-    pub root_url: Option<String>,
-    /// Where a visit to an unknown code goes. `{code}` in it stands for that code.
-    pub not_found_url: Option<String>,
-    pub robots_txt: Option<String>,
-    /// Served at `/.well-known/apple-app-site-association`.
-    pub apple_app_site_association: Option<Value>,
-    /// Served at `/.well-known/assetlinks.json`.
-    pub asset_links: Option<Value>,
-    /// Send an unknown code on to the one link that has it in another letter case.
-    pub ignore_case: bool,
-}
-
 #[derive(Serialize, ToSchema)]
 pub struct Domain {
     /// `default` for the default domain.
@@ -43,24 +25,8 @@ pub struct Domain {
 }
 
 impl Domain {
-    fn new(host: &str, stored: &DomainSettings) -> Self {
-        let DomainSettings {
-            root_url,
-            not_found_url,
-            robots_txt,
-            apple_app_site_association,
-            asset_links,
-            ignore_case,
-        } = stored.clone();
-        let settings = Settings {
-            root_url,
-            not_found_url,
-            robots_txt,
-            apple_app_site_association,
-            asset_links,
-            ignore_case,
-        };
-        Self { host: if host.is_empty() { DEFAULT } else { host }.into(), settings }
+    fn new(host: &str, settings: &Settings) -> Self {
+        Self { host: if host.is_empty() { DEFAULT } else { host }.into(), settings: settings.clone() }
     }
 }
 
@@ -72,14 +38,6 @@ pub async fn list(links: &Links) -> Result<Vec<Domain>, Problem> {
 pub async fn set(links: &Links, name: &str, settings: Settings) -> Result<Domain, Problem> {
     let policy = links.policy();
     let host = host_named(name, &policy)?;
-    let Settings {
-        root_url,
-        not_found_url,
-        robots_txt,
-        apple_app_site_association,
-        asset_links,
-        ignore_case,
-    } = settings;
     let check = |url: String, field| match policy.destination(&url, field)? {
         to if to.host.contains('{') => {
             Err(Problem::invalid("invalid_url", field, "{code} cannot stand in the host."))
@@ -89,18 +47,19 @@ pub async fn set(links: &Links, name: &str, settings: Settings) -> Result<Domain
         }
         to => Ok(to.url),
     };
-    let root_url = root_url.map(|url| check(url, "rootUrl")).transpose()?;
-    let not_found_url = not_found_url.map(|url| check(url, "notFoundUrl")).transpose()?;
-    let stored = DomainSettings {
-        root_url,
-        not_found_url,
-        robots_txt,
-        apple_app_site_association,
-        asset_links,
-        ignore_case,
+    let stored = Settings {
+        root_url: settings.root_url.map(|url| check(url, "rootUrl")).transpose()?,
+        not_found_url: settings.not_found_url.map(|url| check(url, "notFoundUrl")).transpose()?,
+        ..settings
     };
+    // A domain's redirect cannot wait for review, so what would hold a link refuses it.
+    if let Some(reason) =
+        links.screen.review(&Vec::from_iter(stored.root_url.iter().chain(&stored.not_found_url))).await?
+    {
+        return Err(Problem::new(StatusCode::BAD_REQUEST, "blocked_destination", format!("{reason}.")));
+    }
     links.store.put_domain(&host, &stored).await?;
-    links.cache.reload_domains().await?;
+    links.cache.reload_rules().await?;
     // Until every server has heard of a new domain, its addresses there still mean the default one's links.
     if policy.domains.domain_of(&host) != host {
         tokio::time::sleep(2 * POLL).await;
@@ -122,7 +81,7 @@ pub async fn remove(links: &Links, name: &str) -> Result<(), Problem> {
             format!("{host} has links, so it stays: without it, their addresses would lead to other links.");
         return Err(Problem::new(StatusCode::CONFLICT, "domain_in_use", detail));
     }
-    Ok(links.cache.reload_domains().await?)
+    Ok(links.cache.reload_rules().await?)
 }
 
 /// The host as it is stored. The public URL's own host is the default domain, and never a second one.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequestParts, Path, Query};
 use http::StatusCode;
 use http::request::Parts;
@@ -16,16 +16,26 @@ use super::Problem;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const LINGER: Duration = Duration::from_secs(2);
 
-/// Reads JSON whatever the `Content-Type` says, so that a plain `curl -d` works.
-pub async fn read_json(mut body: Body, limit: usize) -> Result<Value, Problem> {
+async fn read_bytes(mut body: Body, limit: usize) -> Result<Bytes, Problem> {
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large(body, limit));
     }
-    let bytes = match timeout(BODY_TIMEOUT, Limited::new(&mut body, limit).collect()).await {
-        Ok(Ok(collected)) => collected.to_bytes(),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large(body, limit)),
-        Ok(Err(_)) | Err(_) => return Err(invalid_json("The body did not arrive whole within 30 seconds.")),
-    };
+    match timeout(BODY_TIMEOUT, Limited::new(&mut body, limit).collect()).await {
+        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large(body, limit)),
+        Ok(Err(_)) | Err(_) => Err(invalid_json("The body did not arrive whole within 30 seconds.")),
+    }
+}
+
+pub async fn read_form<T: DeserializeOwned>(body: Body, limit: usize) -> Result<T, Problem> {
+    serde_urlencoded::from_bytes(&read_bytes(body, limit).await?).map_err(|error| {
+        Problem::new(StatusCode::BAD_REQUEST, "invalid_field", format!("The form is unreadable: {error}."))
+    })
+}
+
+/// Reads JSON whatever the `Content-Type` says, so that a plain `curl -d` works.
+pub async fn read_json(body: Body, limit: usize) -> Result<Value, Problem> {
+    let bytes = read_bytes(body, limit).await?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         return Err(invalid_json("The body is not UTF-8 text. Save it as UTF-8."));

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use hopline_resolve::{CachePolicy, Route, route};
-use http::header::CACHE_CONTROL;
-use http::{HeaderValue, Request};
+use hopline_settings::ServerSettings;
+use http::{HeaderName, HeaderValue, Request, StatusCode, header};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -20,20 +20,59 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
+use super::Problem;
+use super::client::{Arrival, Client, Trust};
 use crate::app::App;
 
 /// Also ends idle connections. Longer than load balancers' usual 60 s, so that they close first.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
+const OWN_ROUTE_HEADERS: [(HeaderName, &str); 4] = [
+    (header::CACHE_CONTROL, CachePolicy::NO_STORE_HEADER),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'"),
+];
+
+/// What holds for every request, whatever its route.
+pub struct Door {
+    trust: Trust,
+    requires_edge_secret: bool,
+    hsts: Option<HeaderValue>,
+}
+
+impl Door {
+    pub fn new(settings: &ServerSettings, public_url: &str) -> anyhow::Result<Self> {
+        let (secrets, requires_edge_secret) = (settings.edge_secrets(), settings.require_edge_secret);
+        anyhow::ensure!(
+            !requires_edge_secret || !secrets.is_empty(),
+            "`require_edge_secret` needs an `edge_secret`"
+        );
+        let hsts = hopline_resolve::hsts(settings.hsts_seconds).filter(|_| public_url.starts_with("https:"));
+        let hsts = hsts.map(HeaderValue::try_from).transpose()?;
+        Ok(Self { trust: Trust::new(secrets, settings.trusted_proxies.clone()), requires_edge_secret, hsts })
+    }
+
+    fn refusal(&self, client: &Client, path: &str) -> Option<Response> {
+        let is_open = !self.requires_edge_secret
+            || client.arrival == Arrival::Edge
+            || matches!(path, "/-/health" | "/-/ready");
+        let detail = "This server answers only through its edge. Use the public address.";
+        (!is_open)
+            .then(|| Problem::new(StatusCode::FORBIDDEN, "edge_secret_required", detail).into_response())
+    }
+}
+
 struct Site {
+    door: Door,
     app: Arc<App>,
     router: Router,
 }
 
 /// Serves until `stop`, then lets the requests under way finish.
-pub async fn serve(mut listener: TcpListener, app: Arc<App>, stop: CancellationToken) {
-    let site = Arc::new(Site { router: super::router::router(Arc::clone(&app)), app });
+pub async fn serve(mut listener: TcpListener, door: Door, app: Arc<App>, stop: CancellationToken) {
+    let site = Arc::new(Site { door, router: super::router::router(Arc::clone(&app)), app });
     let connections = GracefulShutdown::new();
     let mut protocol = http1::Builder::new();
     protocol.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).writev(false);
@@ -57,19 +96,29 @@ impl Site {
         request: Request<Incoming>,
         peer: IpAddr,
     ) -> Result<Response, Infallible> {
-        let (request, body) = request.into_parts();
-        let code = match route(request.uri.path()) {
-            Route::Code(code) => Some(code),
-            Route::NoCode => None,
-            // Boxed, so that a visit's future does not carry the router's.
-            Route::Origin => return Box::pin(self.own_route(Request::from_parts(request, body))).await,
+        let (mut request, body) = request.into_parts();
+        let (client, redirector) = (self.door.trust.client(&request.headers, peer), &self.app.redirector);
+        let mut response = match (self.door.refusal(&client, request.uri.path()), route(request.uri.path())) {
+            (Some(refusal), _) => with_own_route_headers(refusal),
+            (None, Route::Code(code)) => redirector.visit(Some(&code), &request, body, client).await,
+            (None, Route::NoCode) => Box::pin(redirector.visit(None, &request, body, client)).await,
+            (None, Route::Origin) => {
+                request.extensions.insert(client);
+                // Boxed, so that a visit's future does not carry the router's.
+                let routed = Box::pin(self.router.clone().oneshot(Request::from_parts(request, body)));
+                with_own_route_headers(routed.await?)
+            }
         };
-        Ok(self.app.redirector.visit(code.as_deref(), &request, body, peer).await)
-    }
-
-    async fn own_route(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
-        let mut response = self.router.clone().oneshot(request).await?;
-        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static(CachePolicy::NO_STORE_HEADER));
+        if let Some(hsts) = &self.door.hsts {
+            response.headers_mut().insert(header::STRICT_TRANSPORT_SECURITY, hsts.clone());
+        }
         Ok(response)
     }
+}
+
+fn with_own_route_headers(mut response: Response) -> Response {
+    for (name, value) in OWN_ROUTE_HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
 }

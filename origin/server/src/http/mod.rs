@@ -1,11 +1,39 @@
 //! HTTP plumbing that features share: connections, routing, input and errors.
 
+mod client;
 mod health;
 mod input;
 mod listener;
 mod problem;
 mod router;
 
-pub use input::{Code, Params, decode, read_json};
-pub use listener::serve;
+use std::time::Duration;
+
+use axum::response::Response;
+pub use client::{Arrival, Client, host_of};
+pub use input::{Code, Params, decode, read_form, read_json};
+pub use listener::{Door, serve};
 pub use problem::Problem;
+
+pub fn with_body(
+    status: u16,
+    headers: impl IntoIterator<Item = (&'static str, &'static str)>,
+    body: String,
+) -> Response {
+    let response = headers
+        .into_iter()
+        .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
+    response.body(body.into()).expect("the status and headers are constants")
+}
+
+/// Runs `work` as a task of its own, so that a client that hangs up does not leave it half done.
+pub async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Problem>> + Send + 'static,
+) -> Result<T, Problem> {
+    tokio::spawn(work).await.map_err(Problem::unavailable)?
+}
+
+/// A client for a service that the operator has named. It follows no redirect.
+pub fn outbound(timeout: Duration) -> reqwest::Result<reqwest::Client> {
+    reqwest::Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none()).build()
+}

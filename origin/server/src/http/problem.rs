@@ -24,7 +24,7 @@ pub struct Problem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     #[serde(skip)]
-    retry_after_seconds: Option<u16>,
+    retry_after_seconds: Option<u32>,
 }
 
 impl Problem {
@@ -51,14 +51,25 @@ impl Problem {
         Self { field: Some(field.into()), ..self }
     }
 
-    pub fn retry_after(self, seconds: u16) -> Self {
+    pub fn retry_after(self, seconds: u32) -> Self {
         Self { retry_after_seconds: Some(seconds), ..self }
     }
 
     pub fn unavailable(cause: impl std::fmt::Display) -> Self {
         tracing::error!("a request failed: {cause}");
-        let detail = "The store cannot be used right now. Try again shortly.";
+        Self::later("The store cannot be used right now. Try again shortly.")
+    }
+
+    pub fn later(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail).retry_after(5)
+    }
+
+    /// For a page that tells people of this problem.
+    pub fn with_retry_after(&self, mut response: Response) -> Response {
+        if let Some(seconds) = self.retry_after_seconds {
+            response.headers_mut().insert(RETRY_AFTER, seconds.into());
+        }
+        response
     }
 }
 
@@ -79,12 +90,9 @@ impl std::error::Error for Problem {}
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response = (status, Json(&self)).into_response();
+        let mut response = self.with_retry_after((status, Json(&self)).into_response());
         let headers = response.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
-        if let Some(seconds) = self.retry_after_seconds {
-            headers.insert(RETRY_AFTER, seconds.into());
-        }
         if status == StatusCode::UNAUTHORIZED {
             headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

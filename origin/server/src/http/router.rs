@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{Problem, health};
 use crate::app::App;
-use crate::{domains, kv, links, stats};
+use crate::{abuse, domains, kv, links, stats};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -28,10 +28,12 @@ pub fn router(app: Arc<App>) -> Router {
         .merge(stats::routes())
         .merge(domains::routes())
         .merge(kv::routes())
+        .merge(abuse::routes())
         .merge(health::routes())
         .split_for_parts();
     describe_shared_behaviour(&mut document);
     router
+        .merge(abuse::report_routes())
         .route("/api/v1/openapi.json", get(Json(document)))
         .fallback(async || {
             let detail = "There is no such route. /api/v1/openapi.json lists them.";

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use axum::extract::FromRequestParts;
+use axum::extract::{FromRequestParts, OptionalFromRequestParts};
 use hopline_store::Scope;
 use http::StatusCode;
 use http::header::AUTHORIZATION;
@@ -8,6 +8,7 @@ use http::request::Parts;
 
 use crate::app::App;
 use crate::http::Problem;
+use crate::limits::Limit;
 
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -18,6 +19,11 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// Whoever can open the store may do anything.
+    pub fn command_line(owner: &str) -> Self {
+        Self { name: "command line".into(), owner: owner.into(), scope: Scope::Admin }
+    }
+
     pub fn sees(&self, owner: &str) -> bool {
         self.scope == Scope::Admin || self.owner == owner
     }
@@ -49,6 +55,7 @@ impl<const SCOPE: usize> FromRequestParts<Arc<App>> for Authorized<SCOPE> {
         })?;
         let key = app.store.active_api_key(&super::hash(secret)).await?;
         let key = key.ok_or_else(|| unauthorized("This API key is unknown or has been revoked."))?;
+        app.limits.take(Limit::Requests, &key.id, 1).await?;
         let needed = Scope::ALL[SCOPE];
         if key.scope < needed {
             let detail =
@@ -64,4 +71,16 @@ impl<const SCOPE: usize> FromRequestParts<Arc<App>> for Authorized<SCOPE> {
 fn bearer(parts: &Parts) -> Option<&str> {
     let (scheme, secret) = parts.headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+}
+
+/// `None` only if anonymous minting is on and no key was sent.
+impl OptionalFromRequestParts<Arc<App>> for Writer {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Option<Self>, Problem> {
+        if app.anonymous.is_some() && !parts.headers.contains_key(AUTHORIZATION) {
+            return Ok(None);
+        }
+        <Self as FromRequestParts<_>>::from_request_parts(parts, app).await.map(Some)
+    }
 }

@@ -4,7 +4,7 @@
 //! user's own text, since rebuilding a URL changes what some servers understand by it.
 
 use std::borrow::Cow;
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use url::{Host, Url};
@@ -13,6 +13,7 @@ use super::Policy;
 use crate::http::Problem;
 
 const UNSAFE_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ');
+const LONGEST_HOST: usize = 253;
 const PRIVATE_SUFFIXES: [&str; 4] = [".localhost", ".local", ".internal", ".home.arpa"];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -42,7 +43,14 @@ pub fn with_scheme(text: &str) -> Cow<'_, str> {
     if has_scheme { text.into() } else { format!("https://{}", text.trim_start_matches('/')).into() }
 }
 
-impl Policy {
+impl Policy<'_> {
+    pub fn check_owner(&self, owner: &str) -> Result<(), Problem> {
+        let detail = "This owner's links have been taken down, so it can make and edit none.";
+        self.bans
+            .on_owner(owner)
+            .map_or(Ok(()), |_| Err(Problem::new(http::StatusCode::FORBIDDEN, "owner_blocked", detail)))
+    }
+
     /// Every destination passes here: a link's own, its rules', and a domain's.
     pub fn destination(&self, text: &str, field: &str) -> Result<Destination, Problem> {
         check(text, self).map_err(|refusal| Problem::invalid(refusal.code, field, refusal.detail))
@@ -59,7 +67,7 @@ impl Policy {
     }
 
     pub fn is_public_host(&self, host: &str) -> bool {
-        Url::parse(&self.public_url).is_ok_and(|own| host_of(&own) == host)
+        Url::parse(self.public_url).is_ok_and(|own| host_of(&own) == host)
     }
 }
 
@@ -95,7 +103,17 @@ fn check(text: &str, policy: &Policy) -> Result<Destination, Refusal> {
         let detail = format!("The destination is {} bytes; the limit (max_url_bytes) is {limit}.", url.len());
         return refuse("url_too_long", detail);
     }
-    Ok(Destination { url, host: host_of(&parsed).to_ascii_lowercase() })
+    let host = host_of(&parsed).to_ascii_lowercase();
+    if host.len() > LONGEST_HOST {
+        return refuse("invalid_url", format!("A host is at most {LONGEST_HOST} characters."));
+    }
+    if policy.bans.on_host(&host).is_some() || policy.screen.is_blocked(&parsed) {
+        return refuse(
+            "blocked_destination",
+            format!("This shortener does not link to that address at {host}."),
+        );
+    }
+    Ok(Destination { url, host })
 }
 
 /// Pasted text brings spaces, and sometimes invisible marks, along.
@@ -149,7 +167,7 @@ fn check_host(parsed: &Url, policy: &Policy) -> Result<(), Refusal> {
         return refuse("private_host", detail);
     }
     // On a private host, another port is another service.
-    let is_own = Url::parse(&policy.public_url).is_ok_and(|own| {
+    let is_own = Url::parse(policy.public_url).is_ok_and(|own| {
         host_of(&own) == host_of(parsed)
             && (!private || own.port_or_known_default() == parsed.port_or_known_default())
     });
@@ -177,6 +195,13 @@ fn is_private(host: &Host<&str>) -> bool {
     }
 }
 
+pub fn is_private_address(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => is_private_v4(address),
+        IpAddr::V6(address) => is_private_v6(address),
+    }
+}
+
 fn is_private_v4(address: Ipv4Addr) -> bool {
     // "This network", carrier-grade NAT, and multicast with everything above it.
     let special = matches!(address.octets(), [0, ..] | [100, 64..=127, ..] | [224..=255, ..]);
@@ -193,23 +218,35 @@ fn is_private_v6(address: Ipv6Addr) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use crate::abuse::Screen;
     use hopline_resolve::{Link, Record};
-    use hopline_settings::{Aliases, LinkSettings};
+    use hopline_settings::LinkSettings;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+    use std::sync::LazyLock;
 
     use super::*;
 
-    fn policy() -> Policy {
-        let allow_schemes = vec!["tel".into()];
-        let settings = LinkSettings {
-            public_url: None,
-            aliases: Aliases::Separated,
-            max_url_bytes: 2048,
-            allow_schemes,
-            allow_private_hosts: false,
-        };
-        Policy { settings, public_url: "https://go.example".into(), domains: Default::default() }
+    #[derive(clap::Parser)]
+    struct Flags {
+        #[command(flatten)]
+        links: LinkSettings,
+    }
+
+    static GIVEN: LazyLock<(LinkSettings, Screen)> = LazyLock::new(|| {
+        let Flags { links } = clap::Parser::parse_from(["", "--allow-schemes=tel"]);
+        (links.clone(), Screen::open(links.screening).unwrap())
+    });
+
+    fn policy() -> Policy<'static> {
+        let (settings, screen) = &*GIVEN;
+        Policy {
+            settings,
+            screen,
+            public_url: "https://go.example",
+            domains: Default::default(),
+            bans: Default::default(),
+        }
     }
 
     #[test]

@@ -10,9 +10,10 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::Links;
-use super::mint::{Batch, Outcome};
+use super::mint::Outcome;
+use super::{Links, NewLink};
 use crate::http::Problem;
+use crate::keys::Caller;
 
 const LEASE: Millis = 5_000;
 const LONGEST_KEY: usize = 255;
@@ -82,36 +83,34 @@ impl Links {
     /// Mints at most once for this key. If `render` refuses the outcomes, the key is free again.
     pub(super) async fn mint_once(
         &self,
-        owner: &str,
+        caller: &Caller,
         request: Idempotency,
-        mut batch: Batch,
+        items: Vec<Result<NewLink, Problem>>,
         render: impl FnOnce(Vec<Outcome>) -> Result<String, Problem>,
     ) -> Result<Reply, Problem> {
         let now = hopline_store::now();
-        let earlier = self.store.claim(owner, &request.key).await?;
-        let mut created_at = now;
-        if let Some(earlier) = &earlier {
-            match judge(earlier, &request.body_hash, now) {
-                Verdict::Replay(response) => return Ok(Reply::Replayed(response.into())),
-                Verdict::OtherBody => return Err(reused()),
-                Verdict::Running => return Err(running()),
-                Verdict::Expired => {}
-                Verdict::Abandoned => {
-                    created_at = earlier.created_at;
-                    self.resume(&mut batch, &earlier.plan).await?;
-                }
-            }
+        let earlier = self.store.claim(&caller.owner, &request.key).await?;
+        let abandoned = match earlier.as_ref().map(|earlier| judge(earlier, &request.body_hash, now)) {
+            Some(Verdict::Replay(response)) => return Ok(Reply::Replayed(response.into())),
+            Some(Verdict::OtherBody) => return Err(reused()),
+            Some(Verdict::Running) => return Err(running()),
+            Some(Verdict::Abandoned) => earlier.as_ref(),
+            Some(Verdict::Expired) | None => None,
+        };
+        let mut batch = self.batch(caller, items).await?;
+        if let Some(abandoned) = abandoned {
+            self.resume(&mut batch, &abandoned.plan).await?;
         }
         self.plan(&mut batch).await?;
         let claim = Claim {
-            owner: owner.into(),
+            owner: caller.owner.clone(),
             idempotency_key: request.key,
             body_hash: request.body_hash,
             plan: batch.plan.clone(),
             holder: Uuid::new_v4(),
             leased_until: hopline_store::now() + LEASE,
             response: None,
-            created_at,
+            created_at: abandoned.map_or(now, |abandoned| abandoned.created_at),
         };
         let won = match &earlier {
             Some(earlier) => self.store.replace_claim(earlier, &claim).await?,

@@ -96,6 +96,7 @@ pub enum Switch {
 }
 
 /// A patch whose password, if it has one, is now a hash.
+#[derive(Clone)]
 pub(super) struct Hashed(LinkPatch);
 
 /// Tells a null from a field that was left out.
@@ -108,6 +109,8 @@ pub struct Draft {
     pub naming: Naming,
     pub domain: String,
     pub reuse: bool,
+    /// Why it must wait for review, if it must.
+    pub hold: Option<String>,
     pub content: Content,
 }
 
@@ -118,7 +121,7 @@ pub enum Naming {
 }
 
 impl NewLink {
-    pub(super) async fn validate(self, policy: &Policy, now: Millis) -> Result<Draft, Problem> {
+    pub(super) async fn validate(self, policy: &Policy<'_>, now: Millis) -> Result<Draft, Problem> {
         let mut content = Content::default();
         let Self { custom_alias, private, expires_at, domain, reuse, .. } = self;
         let patch = LinkPatch {
@@ -156,7 +159,13 @@ impl NewLink {
         };
         let reuse =
             reuse.unwrap_or_default() && content.password_hash.is_none() && content.max_clicks.is_none();
-        Ok(Draft { naming, domain: domain_named(&domain.unwrap_or_default(), policy)?, reuse, content })
+        Ok(Draft {
+            naming,
+            domain: domain_named(&domain.unwrap_or_default(), policy)?,
+            reuse,
+            hold: None,
+            content,
+        })
     }
 }
 
@@ -260,7 +269,7 @@ fn clean_tags(given: &[String]) -> Result<Vec<String>, Problem> {
     Ok(tags)
 }
 
-fn one_line(text: &str, longest: usize) -> Result<String, String> {
+pub fn one_line(text: &str, longest: usize) -> Result<String, String> {
     let text = text.trim();
     if text.contains(char::is_control) {
         Err("cannot hold a control character, such as a line break".into())

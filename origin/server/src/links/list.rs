@@ -61,8 +61,10 @@ impl Links {
             return Ok(LinkPage::default());
         }
         let owner = params.owner.or_else(|| caller.confined_to().map(Into::into));
-        let mut links =
-            self.store.list_links(&LinkFilter { owner, tag: params.tag, text, before }, limit + 1).await?;
+        let mut links = self
+            .store
+            .list_links(&LinkFilter { owner, tag: params.tag, text, before, status: None }, limit + 1)
+            .await?;
         let more = links.len() > limit as usize;
         links.truncate(limit as usize);
         let next_cursor = links.last().filter(|_| more).map(cursor_after);

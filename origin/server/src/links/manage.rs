@@ -1,38 +1,63 @@
 //! Reading, editing and deleting one link.
 
-use hopline_resolve::LinkKey;
+use futures_util::{StreamExt, stream};
+use hopline_resolve::{LinkKey, Route, route};
 use hopline_store::{Change, Link, State};
 use http::StatusCode;
 
-use super::Links;
 use super::input::{LinkPatch, Switch, domain_named};
+use super::{Links, with_scheme};
 use crate::http::Problem;
 use crate::keys::Caller;
+
+/// Enough to share commits, and few enough that a mint does not wait long behind them.
+const CHANGES_AT_ONCE: usize = 32;
 
 impl Links {
     pub fn key(&self, code: String, domain: Option<&str>) -> Result<LinkKey, Problem> {
         Ok(LinkKey::new(code, domain_named(domain.unwrap_or_default(), &self.policy())?))
     }
 
+    pub async fn find(&self, caller: &Caller, code: String, domain: Option<&str>) -> Result<Link, Problem> {
+        self.read(caller, &self.key(code, domain)?).await
+    }
+
     pub async fn read(&self, caller: &Caller, key: &LinkKey) -> Result<Link, Problem> {
         self.store.link(key).await?.filter(|link| caller.sees(&link.owner)).ok_or_else(not_found)
     }
 
+    /// From a short URL as people copy it, or a bare code. A host that is no added domain is the default one.
+    pub fn key_of_short_url(&self, text: &str) -> Result<LinkKey, Problem> {
+        let text = text.trim();
+        let url = url::Url::parse(&with_scheme(text)).ok().filter(|_| text.contains('/'));
+        let (host, path) =
+            url.as_ref().map_or(("", text), |url| (url.host_str().unwrap_or_default(), url.path()));
+        match route(path) {
+            Route::Code(code) => Ok(LinkKey::new(code, self.cache.domain_of(host))),
+            Route::Origin | Route::NoCode => Err(not_found()),
+        }
+    }
+
     pub async fn edit(&self, caller: &Caller, key: &LinkKey, patch: LinkPatch) -> Result<Link, Problem> {
         let (switch, patch, policy) = (patch.status, patch.hashed().await?, self.policy());
+        // On a copy first, since screening is too slow to do inside the transaction.
+        let mut preview = self.read(caller, key).await?;
+        let former: Vec<_> = preview.content.urls().cloned().collect();
+        check_editable(&preview)?;
+        policy.check_owner(&caller.owner)?;
+        patch.clone().apply(&mut preview.content, &policy)?;
+        let added: Vec<_> = preview.content.urls().filter(|url| !former.contains(url)).collect();
+        let hold = self.screen.review(&added).await?;
         let edit = |link: &mut Link| {
-            link.state = match (link.state, switch) {
-                (State::Deleted, _) => {
-                    return Err(Problem::new(
-                        StatusCode::GONE,
-                        "link_deleted",
-                        "A deleted link cannot be edited.",
-                    ));
-                }
-                (_, Some(Switch::Active)) => State::Active,
-                (_, Some(Switch::Paused)) => State::Paused,
-                (state, None) => state,
-            };
+            check_editable(link)?;
+            match switch {
+                Some(Switch::Active) => link.choose(State::Active),
+                Some(Switch::Paused) => link.choose(State::Paused),
+                None => {}
+            }
+            if let Some(reason) = &hold {
+                link.restrain(State::Held, reason);
+            }
             patch.apply(&mut link.content, &policy)
         };
         self.change(caller, key, edit).await
@@ -40,10 +65,41 @@ impl Links {
 
     pub async fn delete(&self, caller: &Caller, key: &LinkKey) -> Result<(), Problem> {
         let delete = |link: &mut Link| {
-            link.state = State::Deleted;
+            link.choose(State::Deleted);
             Ok(())
         };
         self.change(caller, key, delete).await.map(drop)
+    }
+
+    /// For the operator: no owner is checked. Gives how many links' states it changed.
+    pub async fn change_each(
+        &self,
+        keys: Vec<LinkKey>,
+        actor: &str,
+        edit: impl Fn(&mut Link) + Sync,
+    ) -> Result<u64, Problem> {
+        let operator = Caller { name: actor.into(), ..Caller::command_line("") };
+        let mut links = self.store.links(&keys).await?.into_values().collect::<Vec<_>>();
+        links.retain(|link| {
+            let mut edited = link.clone();
+            edit(&mut edited);
+            edited != *link
+        });
+        let change = async |link: Link| {
+            let edit = |link: &mut Link| {
+                edit(link);
+                Ok(())
+            };
+            self.change(&operator, &link.key, edit)
+                .await
+                .map(|changed| u64::from(changed.state != link.state))
+        };
+        let mut changes = stream::iter(links).map(change).buffer_unordered(CHANGES_AT_ONCE).boxed();
+        let mut count = 0;
+        while let Some(changed) = changes.next().await {
+            count += changed?;
+        }
+        Ok(count)
     }
 
     async fn change(
@@ -59,6 +115,19 @@ impl Links {
         let link = self.store.change_link(key, &caller.name, if_visible).await?.ok_or_else(not_found)?;
         self.cache.forget_older(&Change { key: key.clone(), version: link.version });
         Ok(link)
+    }
+}
+
+fn check_editable(link: &Link) -> Result<(), Problem> {
+    match link.state {
+        State::Deleted => {
+            Err(Problem::new(StatusCode::GONE, "link_deleted", "A deleted link cannot be edited."))
+        }
+        State::Blocked => {
+            let detail = "This link was taken down. Only an admin can release it.";
+            Err(Problem::new(StatusCode::GONE, "link_blocked", detail))
+        }
+        State::Active | State::Paused | State::Held => Ok(()),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Minting: choose each item's code and link id, then insert. The primary key settles every conflict.
 
+use futures_util::future::join_all;
 use hopline_resolve::LinkKey;
-use hopline_store::{Insertion, Link, Slot};
+use hopline_store::{Insertion, Link, Slot, State};
 use http::StatusCode;
 use uuid::Uuid;
 
@@ -11,6 +12,7 @@ use super::input::{Draft, Naming, NewLink};
 use crate::codes;
 use crate::http::Problem;
 use crate::keys::Caller;
+use crate::limits::Limit;
 
 pub type Outcome = Result<Link, Problem>;
 
@@ -44,15 +46,28 @@ impl Links {
     ) -> Result<Batch, Problem> {
         // Another process may have added the domain a moment ago.
         if given.iter().flatten().any(|link| link.domain.is_some()) {
-            self.cache.reload_domains().await?;
+            self.cache.reload_rules().await?;
         }
         let (policy, now) = (self.policy(), hopline_store::now());
-        let mut items = Vec::with_capacity(given.len());
+        policy.check_owner(&caller.owner)?;
+        let mut drafts = Vec::with_capacity(given.len());
         for link in given {
-            let draft = async { link?.validate(&policy, now).await }.await;
-            items.push(draft.map_or_else(|refusal| Item::Done(Err(refusal)), Item::Waiting));
+            drafts.push(async { link?.validate(&policy, now).await }.await);
         }
+        let aliases =
+            drafts.iter().flatten().filter(|draft| matches!(draft.naming, Naming::Alias(_))).count();
+        self.limits.take(Limit::Aliases, &caller.name, aliases).await?;
+        self.limits.take(Limit::Links, &caller.owner, drafts.iter().flatten().count()).await?;
+        let items = join_all(drafts.into_iter().map(|draft| self.screened(draft))).await;
         Ok(Batch { caller: caller.clone(), plan: vec![None; items.len()], items })
+    }
+
+    async fn screened(&self, draft: Result<Draft, Problem>) -> Item {
+        let screened = async {
+            let draft = draft?;
+            Ok(Draft { hold: self.screen.review(&Vec::from_iter(draft.content.urls())).await?, ..draft })
+        };
+        screened.await.map_or_else(|refusal| Item::Done(Err(refusal)), Item::Waiting)
     }
 
     /// Gives a slot to each waiting item that lacks one.
@@ -106,8 +121,11 @@ impl Links {
         let (mut places, mut namings, mut links) = (Vec::new(), Vec::new(), Vec::new());
         for (index, planned) in batch.items.iter().zip(&batch.plan).enumerate() {
             if let (Item::Waiting(draft), Some(slot)) = planned {
-                let link =
+                let mut link =
                     Link::new(key_of(slot), slot.id, batch.caller.owner.clone(), draft.content.clone(), now);
+                if let Some(reason) = &draft.hold {
+                    link.restrain(State::Held, reason);
+                }
                 places.push((index, matches!(draft.naming, Naming::Alias(_))));
                 namings.push(&draft.naming);
                 links.push((Link { created_by: batch.caller.name.clone(), ..link }, draft.reuse));

@@ -1,5 +1,6 @@
 //! Minting and managing links. The API and the commands both go through [`Links`].
 
+mod anonymous;
 mod api;
 mod destination;
 mod history;
@@ -14,14 +15,19 @@ mod view;
 
 use std::sync::Arc;
 
-pub use api::routes;
-pub use destination::with_scheme;
+pub use anonymous::Anonymous;
+pub use api::{Addressed, DomainParam, routes};
+pub use destination::{is_private_address, with_scheme};
 use hopline_settings::LinkSettings;
-use hopline_store::{Domains, Result, Store};
-pub use input::NewLink;
+use hopline_store::{Bans, Domains, Store};
+pub use input::{NewLink, one_line};
+pub use view::LinkView;
 
+use crate::abuse::Screen;
 use crate::codes::Generator;
+use crate::limits::Limits;
 use crate::redirect::LinkCache;
+use anyhow::Result;
 
 /// Where a server leaves its public URL for the commands.
 pub const PUBLIC_URL_DOCUMENT: &str = "public-url";
@@ -32,47 +38,47 @@ const DEFAULT_PUBLIC_URL: &str = "http://127.0.0.1:8080";
 pub struct Links {
     pub store: Store,
     pub cache: Arc<LinkCache>,
+    pub screen: Arc<Screen>,
+    limits: Arc<Limits>,
     codes: Generator,
-    policy: Policy,
+    settings: LinkSettings,
+    pub public_url: String,
     publishes_new_links: bool,
 }
 
 /// What decides whether a link is acceptable.
-#[derive(Clone)]
-pub struct Policy {
-    settings: LinkSettings,
-    pub public_url: String,
+pub struct Policy<'a> {
+    settings: &'a LinkSettings,
+    screen: &'a Screen,
+    pub public_url: &'a str,
     pub domains: Arc<Domains>,
+    bans: Arc<Bans>,
 }
 
 impl Links {
     pub async fn open(
         store: Store,
         cache: Arc<LinkCache>,
+        limits: Arc<Limits>,
         settings: LinkSettings,
         public_url: String,
     ) -> Result<Self> {
-        let domains = cache.domains();
+        let screen = Arc::new(Screen::open(settings.screening.clone())?);
         let codes = Generator::open(store.clone()).await?;
         let publishes_new_links = crate::kv::publishes_new_links(&store).await?;
-        Ok(Self {
-            store,
-            cache,
-            codes,
-            publishes_new_links,
-            policy: Policy { settings, public_url, domains },
-        })
+        Ok(Self { store, cache, screen, limits, codes, settings, public_url, publishes_new_links })
     }
 
-    /// For a command. The public URL is the setting, or else that of the server that last ran.
+    /// For a command, which has no limits. The public URL is the setting, or else that of the server that last ran.
     pub async fn without_server(store: &Store, settings: LinkSettings) -> Result<Self> {
         let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
         let public_url = settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
-        Self::open(store.clone(), Arc::new(LinkCache::new(store.clone(), 0).await?), settings, public_url)
-            .await
+        let cache = Arc::new(LinkCache::new(store.clone(), 0).await?);
+        Self::open(store.clone(), cache, Arc::default(), settings, public_url).await
     }
 
-    pub fn policy(&self) -> Policy {
-        Policy { domains: self.cache.domains(), ..self.policy.clone() }
+    pub fn policy(&self) -> Policy<'_> {
+        let (domains, bans) = (self.cache.domains(), self.cache.bans());
+        Policy { settings: &self.settings, screen: &self.screen, public_url: &self.public_url, domains, bans }
     }
 }

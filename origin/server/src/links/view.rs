@@ -1,7 +1,7 @@
 //! A link as the API shows it.
 
-use hopline_resolve::{LinkKey, Millis};
-use hopline_store::{EdgeState, Link, State};
+use hopline_resolve::LinkKey;
+use hopline_store::{EdgeState, Link, Status};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -15,42 +15,33 @@ use crate::time::Time;
 #[serde(rename_all = "camelCase")]
 #[schema(as = Link)]
 pub struct LinkView {
-    short_code: String,
+    pub short_code: String,
     pub short_url: String,
-    long_url: String,
+    pub long_url: String,
     /// Null for the default domain.
-    domain: Option<String>,
-    title: Option<String>,
-    tags: Vec<String>,
-    status: Status,
-    created_at: Time,
-    updated_at: Time,
-    expires_at: Option<Time>,
-    starts_at: Option<Time>,
-    expired_url: Option<String>,
-    redirect_status: u16,
-    forward_query: bool,
-    forward_path: bool,
-    rules: Vec<RuleView>,
-    split: Vec<VariantView>,
-    has_password: bool,
-    max_clicks: Option<u32>,
-    clicks_left: Option<u32>,
-    owner: String,
-    edge: Edge,
+    pub domain: Option<String>,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub status: Status,
+    /// Why it is held or blocked.
+    pub status_reason: Option<String>,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub expires_at: Option<Time>,
+    pub starts_at: Option<Time>,
+    pub expired_url: Option<String>,
+    pub redirect_status: u16,
+    pub forward_query: bool,
+    pub forward_path: bool,
+    pub rules: Vec<RuleView>,
+    pub split: Vec<VariantView>,
+    pub has_password: bool,
+    pub max_clicks: Option<u32>,
+    pub clicks_left: Option<u32>,
+    pub owner: String,
+    pub edge: Edge,
     /// People's clicks of all time; null while they cannot be read.
-    clicks: Option<u64>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum Status {
-    Active,
-    Scheduled,
-    Paused,
-    Expired,
-    Exhausted,
-    Deleted,
+    pub clicks: Option<u64>,
 }
 
 /// Whether Workers KV has the link as it is now. It redirects in any case.
@@ -85,14 +76,15 @@ impl Links {
     pub fn short_url(&self, key: &LinkKey) -> String {
         let segment = key.path_segment();
         match key.domain.as_str() {
-            "" => format!("{}/{segment}", self.policy.public_url),
+            "" => format!("{}/{segment}", self.public_url),
             host => format!("https://{host}/{segment}"),
         }
     }
 
     pub fn view_of_new(&self, link: Link) -> LinkView {
         LinkView {
-            status: status_of(&link, hopline_store::now()),
+            status: link.status(hopline_store::now()),
+            status_reason: link.restraint().map(Into::into),
             short_url: self.short_url(&link.key),
             clicks_left: link.clicks_left(),
             starts_at: link.content.routing.starts_at.map(Time),
@@ -116,16 +108,5 @@ impl Links {
             edge: if self.publishes_new_links { Edge::Pending } else { Edge::None },
             clicks: Some(0),
         }
-    }
-}
-
-fn status_of(link: &Link, now: Millis) -> Status {
-    match link.state {
-        State::Deleted => Status::Deleted,
-        State::Paused => Status::Paused,
-        State::Active if link.clicks_left() == Some(0) => Status::Exhausted,
-        State::Active if link.content.expires_at.is_some_and(|end| end <= now) => Status::Expired,
-        State::Active if link.content.routing.starts_at.is_some_and(|start| now < start) => Status::Scheduled,
-        State::Active => Status::Active,
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use hopline_resolve::{LinkKey, Millis, Record, kv_key};
-use hopline_store::{Change, Domains, Error, Result, Store};
+use hopline_store::{Bans, Change, Domains, Error, Result, Store};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
@@ -41,6 +41,7 @@ struct Flights {
 pub struct LinkCache {
     store: Store,
     domains: RwLock<Arc<Domains>>,
+    bans: RwLock<Arc<Bans>>,
     entries: Cache<String, Arc<Cached>, Bytes>,
     /// Entries are added and dropped only under this lock, which orders slow reads against changes.
     flights: Mutex<Flights>,
@@ -52,6 +53,7 @@ impl LinkCache {
             Cache::with_weighter((capacity_bytes / TYPICAL_ENTRY_BYTES) as usize, capacity_bytes, Bytes);
         Ok(Self {
             domains: RwLock::new(store.domains().await?.into()),
+            bans: RwLock::new(store.bans().await?.into()),
             store,
             entries,
             flights: Mutex::default(),
@@ -66,22 +68,34 @@ impl LinkCache {
         Arc::clone(&self.domains.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub async fn reload_domains(&self) -> Result<()> {
-        let domains = self.store.domains().await?.into();
+    pub fn bans(&self) -> Arc<Bans> {
+        Arc::clone(&self.bans.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Reads the domains and the bans again.
+    pub async fn reload_rules(&self) -> Result<()> {
+        let (domains, bans) = (self.store.domains().await?.into(), self.store.bans().await?.into());
         *self.domains.write().unwrap_or_else(PoisonError::into_inner) = domains;
+        *self.bans.write().unwrap_or_else(PoisonError::into_inner) = bans;
         Ok(())
     }
 
-    pub async fn get(self: &Arc<Self>, code: &str, domain: &str) -> Lookup {
+    /// The link, if it is in memory.
+    pub fn peek(self: &Arc<Self>, code: &str, domain: &str, now: Millis) -> Option<Arc<Cached>> {
         let name = kv_key(code, domain);
-        let cached = self.entries.get(&*name);
-        if let Some(cached) = cached {
-            if cached.reread_at <= hopline_store::now() {
-                // The flight runs by itself; this visit does not wait for it.
-                drop(self.flight(&name, code, domain));
-            }
+        let cached = self.entries.get(&*name)?;
+        if cached.reread_at <= now {
+            // The flight runs by itself; this visit does not wait for it.
+            drop(self.flight(&name, code, domain));
+        }
+        Some(cached)
+    }
+
+    pub async fn get(self: &Arc<Self>, code: &str, domain: &str) -> Lookup {
+        if let Some(cached) = self.peek(code, domain, hopline_store::now()) {
             return Ok(Some(cached));
         }
+        let name = kv_key(code, domain);
         let (lookup, joined) = self.flight(&name, code, domain);
         match lookup.await {
             // That query began before this visit did, perhaps before the link was minted.

@@ -34,5 +34,5 @@ async fn poll(store: &Store, cache: &LinkCache, since: Millis) -> Result<()> {
     for change in store.changes_since(since).await? {
         cache.forget_older(&change);
     }
-    cache.reload_domains().await
+    cache.reload_rules().await
 }

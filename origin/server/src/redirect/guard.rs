@@ -1,8 +1,5 @@
 //! Passwords and click limits, which only the origin can decide.
 
-use std::net::{IpAddr, Ipv6Addr};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use axum::response::Response;
@@ -10,15 +7,14 @@ use hopline_resolve::{LinkKey, PAGE_HEADERS, Page, html};
 use http::Method;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
-use quick_cache::sync::Cache;
 
 use super::cache::Cached;
 use super::visit::OriginVisit;
 use super::{Redirector, respond};
+use crate::http::with_body;
+use crate::limits::Limit;
 use crate::links::password;
 
-const ATTEMPTS_PER_MINUTE: u32 = 10;
-const REMEMBERED_VISITORS: usize = 100_000;
 const FORM_BYTES: usize = 4_096;
 const FORM_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -30,28 +26,6 @@ const FORM: &str = r#"<form method="post">
 </form>
 "#;
 
-/// Password attempts by link, address and minute.
-pub struct Attempts(Cache<(LinkKey, IpAddr, i64), Arc<AtomicU32>>);
-
-impl Default for Attempts {
-    fn default() -> Self {
-        Self(Cache::new(REMEMBERED_VISITORS))
-    }
-}
-
-impl Attempts {
-    fn allow(&self, link: &LinkKey, address: IpAddr) -> bool {
-        // One subscriber has a whole /64.
-        let address = match address {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & (!0 << 64)).into(),
-            address => address,
-        };
-        let key = (link.clone(), address, hopline_store::now() / 60_000);
-        let count = self.0.get_or_insert_with(&key, || Ok::<_, ()>(Arc::default()));
-        count.is_ok_and(|count| count.fetch_add(1, Ordering::Relaxed) < ATTEMPTS_PER_MINUTE)
-    }
-}
-
 impl Redirector {
     /// `None` lets the visitor through, and has then used one click of a limit.
     pub(super) async fn refusal(
@@ -62,16 +36,20 @@ impl Redirector {
         body: Incoming,
     ) -> Option<Response> {
         let ask = |status, advice| {
-            respond::with_body(status, PAGE_HEADERS, html("This link needs a password", advice, FORM))
+            with_body(status, PAGE_HEADERS, html("This link needs a password", advice, FORM))
         };
         if let Some(hash) = &link.password_hash {
             if visit.request.method != Method::POST {
                 return Some(ask(200, "Enter it to go on."));
             }
-            if !self.attempts.allow(key, visit.ip()) {
-                let mut response = ask(429, "That was too many tries. Wait a minute, then try again.");
-                response.headers_mut().insert(http::header::RETRY_AFTER, 60.into());
-                return Some(response);
+            let guesser = format!("{} {}", key.kv_key(), visit.client.network());
+            if let Err(refusal) = self.limits.take(Limit::Passwords, &guesser, 1).await {
+                return Some(
+                    refusal.with_retry_after(ask(
+                        429,
+                        "That was too many tries. Wait a minute, then try again.",
+                    )),
+                );
             }
             if !password::matches(posted_password(body).await.unwrap_or_default(), hash.clone()).await {
                 return Some(ask(403, "That password is wrong. Try again."));
@@ -90,7 +68,7 @@ impl Redirector {
                 "It can be used only so many times, so previews do not follow it.",
                 "",
             );
-            return Some(respond::with_body(200, PAGE_HEADERS, page));
+            return Some(with_body(200, PAGE_HEADERS, page));
         }
         match self.store.use_click(key).await {
             Ok(true) => None,

@@ -5,13 +5,15 @@ use hopline_resolve::{CachePolicy, LinkKey, Page, Redirect, Visit, forward};
 
 use super::visit::OriginVisit;
 use super::{Redirector, respond};
+use crate::http::with_body;
+use crate::limits::Limit;
 
 impl Redirector {
     pub(super) async fn miss(&self, code: Option<&str>, domain: &str, visit: &OriginVisit<'_>) -> Response {
         let domains = self.cache.domains();
         let settings = domains.settings(domain);
         let file = |content_type, body: Option<String>| match body {
-            Some(body) => respond::with_body(
+            Some(body) => with_body(
                 200,
                 [("content-type", content_type), ("cache-control", CachePolicy::NO_STORE_HEADER)],
                 body,
@@ -51,6 +53,12 @@ impl Redirector {
                 Ok(None) => {}
                 Err(_) => return respond::page(Page::Unavailable),
             }
+        }
+        // Behind a fallback, an unknown code may well be a link of the former provider's.
+        if settings.not_found_url.is_none()
+            && let Err(refusal) = self.limits.take(Limit::Misses, &visit.client.network(), 1).await
+        {
+            return respond::limited(refusal);
         }
         fallback(settings.not_found_url.as_ref().map(|url| url.replace("{code}", &key.path_segment())))
     }

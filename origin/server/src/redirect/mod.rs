@@ -1,6 +1,5 @@
 //! Answering visits at the origin.
 
-mod arrival;
 mod cache;
 mod freshness;
 mod guard;
@@ -8,7 +7,6 @@ mod miss;
 mod respond;
 mod visit;
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -23,17 +21,17 @@ use http::Method;
 use http::request::Parts;
 use hyper::body::Incoming;
 
-use self::arrival::{Arrival, EdgeSecrets};
-use self::guard::Attempts;
+use self::cache::Cached;
 use self::visit::{Geoip, OriginVisit};
+use crate::http::{Arrival, Client, host_of};
+use crate::limits::{Limit, Limits};
 
 pub struct Redirector {
     store: Store,
     cache: Arc<LinkCache>,
     clicks: Arc<DirectClicks>,
-    secrets: EdgeSecrets,
     geoip: Option<Geoip>,
-    attempts: Attempts,
+    limits: Arc<Limits>,
 }
 
 impl Redirector {
@@ -41,26 +39,46 @@ impl Redirector {
         store: Store,
         cache: Arc<LinkCache>,
         clicks: Arc<DirectClicks>,
+        limits: Arc<Limits>,
         settings: &ServerSettings,
     ) -> anyhow::Result<Self> {
         let open = |file: &std::path::PathBuf| {
             Geoip::open_readfile(file)
                 .with_context(|| format!("cannot use {} as `geoip_file`", file.display()))
         };
-        let (secrets, geoip) =
-            (EdgeSecrets::new(settings.edge_secrets()), settings.geoip_file.as_ref().map(open).transpose()?);
-        Ok(Self { store, cache, clicks, secrets, geoip, attempts: Attempts::default() })
+        Ok(Self { store, cache, clicks, limits, geoip: settings.geoip_file.as_ref().map(open).transpose()? })
     }
 
-    pub async fn visit(&self, code: Option<&str>, request: &Parts, body: Incoming, peer: IpAddr) -> Response {
-        let (arrival, host) = self.secrets.arrival(&request.headers);
-        let visit = OriginVisit { request, arrival, peer, geoip: self.geoip.as_ref() };
-        let domain = self.cache.domain_of(host);
-        let link = match code {
-            Some(code) => self.cache.get(code, &domain).await,
-            None => Ok(None),
-        };
-        let Ok(link) = link else { return respond::page(Page::Unavailable) };
+    /// An address that keeps guessing gets only what is in memory. A shared one is spared, or a wrong
+    /// setting would let one guesser take the links from everyone.
+    async fn look_up(
+        &self,
+        code: &str,
+        domain: &str,
+        client: &Client,
+    ) -> Result<Option<Arc<Cached>>, Response> {
+        if !client.is_shared {
+            self.limits.check(Limit::Misses, &client.network()).map_err(respond::limited)?;
+        }
+        self.cache.get(code, domain).await.map_err(|_| respond::page(Page::Unavailable))
+    }
+
+    pub async fn visit(
+        &self,
+        code: Option<&str>,
+        request: &Parts,
+        body: Incoming,
+        client: Client,
+    ) -> Response {
+        let (visit, arrival) = (OriginVisit { request, client, geoip: self.geoip.as_ref() }, client.arrival);
+        let (domain, mut now) = (self.cache.domain_of(host_of(&request.headers)), hopline_store::now());
+        let mut link = code.and_then(|code| self.cache.peek(code, &domain, now));
+        if let (Some(code), None) = (code, &link) {
+            match Box::pin(self.look_up(code, &domain, &client)).await {
+                Ok(found) => (link, now) = (found, hopline_store::now()),
+                Err(refusal) => return refusal,
+            }
+        }
         let takes_a_password = link.as_ref().is_some_and(|link| link.password_hash.is_some());
         if !(matches!(request.method, Method::GET | Method::HEAD)
             || (request.method == Method::POST && takes_a_password))
@@ -71,7 +89,6 @@ impl Redirector {
             return Box::pin(self.miss(code, &domain, &visit)).await;
         };
 
-        let now = hopline_store::now();
         let mut redirect = match resolve(&link.record, &visit, now) {
             Answer::Redirect(redirect) if redirect.is_fallback() => return respond::redirect(&redirect),
             Answer::Redirect(redirect) => redirect,
@@ -99,7 +116,7 @@ impl Redirector {
             self.clicks.record(direct::Visit {
                 kv_key: &kv_key(code, &domain),
                 time: now,
-                address: peer,
+                address: client.address,
                 user_agent: &visit.text(http::header::USER_AGENT),
                 referrer: &visit.text(http::header::REFERER),
                 country: &|| visit.country(),

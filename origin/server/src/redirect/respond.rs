@@ -6,6 +6,8 @@ use hopline_resolve::{Page, Redirect};
 use http::HeaderValue;
 use http::header::{CACHE_CONTROL, LOCATION};
 
+use crate::http::{Problem, with_body};
+
 pub fn redirect(redirect: &Redirect) -> Response {
     let response = Response::builder().status(redirect.status).header(LOCATION, &*redirect.location);
     let response = match redirect.cache.header() {
@@ -19,13 +21,6 @@ pub fn page(page: Page) -> Response {
     with_body(page.status(), page.headers(), page.html())
 }
 
-pub fn with_body(
-    status: u16,
-    headers: impl IntoIterator<Item = (&'static str, &'static str)>,
-    body: String,
-) -> Response {
-    let response = headers
-        .into_iter()
-        .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
-    response.body(body.into()).expect("the status and headers are constants")
+pub fn limited(refusal: Problem) -> Response {
+    refusal.with_retry_after(page(Page::TooManyRequests))
 }

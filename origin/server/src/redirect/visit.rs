@@ -1,19 +1,17 @@
 use std::borrow::Cow;
-use std::net::IpAddr;
 
 use hopline_resolve::{Visit, header};
 use http::header::AsHeaderName;
 use http::request::Parts;
 use maxminddb::PathElement;
 
-use super::arrival::Arrival;
+use crate::http::{Arrival, Client};
 
 pub type Geoip = maxminddb::Reader<Vec<u8>>;
 
 pub struct OriginVisit<'a> {
     pub request: &'a Parts,
-    pub arrival: Arrival,
-    pub peer: IpAddr,
+    pub client: Client,
     pub geoip: Option<&'a Geoip>,
 }
 
@@ -28,11 +26,7 @@ impl OriginVisit<'_> {
 
     /// The Worker's word on the visitor counts only with the secret.
     fn vouched(&self, name: &'static str) -> Option<Cow<'_, str>> {
-        (self.arrival == Arrival::Edge).then(|| self.text(name))
-    }
-
-    pub fn ip(&self) -> IpAddr {
-        self.vouched(header::CLIENT_IP).and_then(|text| text.parse().ok()).unwrap_or(self.peer).to_canonical()
+        (self.client.arrival == Arrival::Edge).then(|| self.text(name))
     }
 }
 
@@ -51,11 +45,11 @@ impl Visit for OriginVisit<'_> {
 
     fn country(&self) -> String {
         let path = [PathElement::Key("country"), PathElement::Key("iso_code")];
-        let from_file = || self.geoip?.lookup(self.ip()).ok()?.decode_path(&path).ok()?;
+        let from_file = || self.geoip?.lookup(self.client.address).ok()?.decode_path(&path).ok()?;
         self.vouched(header::COUNTRY).map(Into::into).or_else(from_file).unwrap_or_default()
     }
 
     fn address(&self) -> String {
-        self.vouched(header::CLIENT_IP).map_or_else(|| self.ip().to_string(), Into::into)
+        self.vouched(header::CLIENT_IP).map_or_else(|| self.client.address.to_string(), Into::into)
     }
 }

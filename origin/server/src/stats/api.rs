@@ -89,7 +89,7 @@ async fn link_stats(
     if params.owner.is_some() {
         return Err(Problem::invalid("invalid_query", "owner", "owner applies only to /api/v1/stats."));
     }
-    let link = app.links.read(&caller, &app.links.key(code, params.domain.as_deref())?).await?;
+    let link = app.links.find(&caller, code, params.domain.as_deref()).await?;
     report(&app, Scope::Link(link.key), link.created_at, params, &headers).await
 }
 

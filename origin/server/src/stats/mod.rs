@@ -25,6 +25,11 @@ pub struct Clicks {
 }
 
 impl Clicks {
+    /// For a command, which has no visits of its own.
+    pub fn of(sink: Sink) -> Self {
+        Self { direct: Arc::new(DirectClicks::new(sink.clone(), Default::default())), sink }
+    }
+
     /// `None` if the sink fails: managing links must not depend on analytics.
     pub async fn of_links(&self, links: &[Link]) -> Option<HashMap<LinkKey, u64>> {
         let keys: Vec<_> = links.iter().map(|link| link.key.clone()).collect();

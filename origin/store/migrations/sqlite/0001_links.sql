@@ -9,6 +9,7 @@ CREATE TABLE links (
     owner       TEXT    NOT NULL,
     long_url    TEXT    NOT NULL,
     host        TEXT    NOT NULL, -- The destination's, for search.
+    site        TEXT    NOT NULL, -- That host in reverse, for takedowns.
     url_hash    INTEGER NOT NULL, -- The destination's, for reuse.
     routing     TEXT    NOT NULL, -- JSON, as in the KV record.
     password    TEXT,             -- An Argon2 hash.
@@ -18,6 +19,7 @@ CREATE TABLE links (
     title       TEXT,
     tags        TEXT    NOT NULL, -- A JSON array.
     state       TEXT    NOT NULL,
+    review      TEXT,             -- JSON: why it is or last was held or blocked.
     expires_at  INTEGER,
     created_at  INTEGER NOT NULL,
     updated_at  INTEGER NOT NULL,
@@ -27,10 +29,12 @@ CREATE TABLE links (
 CREATE INDEX links_by_age ON links (created_at, id);
 CREATE INDEX links_by_owner ON links (owner, created_at, id);
 CREATE INDEX links_by_host ON links (host, url_hash);
+CREATE INDEX links_by_site ON links (site, code, domain);
+CREATE INDEX links_by_state ON links (state, created_at, id) WHERE state <> 'active';
 CREATE INDEX links_in_any_case ON links (lower(code), domain);
 CREATE INDEX links_gone ON links (code, domain) WHERE state <> 'active';
 
--- Tags and the words of titles, for search.
+-- Tags and the words of titles, for search; and the sites of a link's other destinations.
 CREATE TABLE link_terms (
     code   TEXT NOT NULL,
     domain TEXT NOT NULL,
@@ -50,6 +54,19 @@ CREATE TABLE link_history (
     changes    TEXT    NOT NULL, -- JSON: each field's old and new value.
     PRIMARY KEY (code, domain, version)
 ) STRICT;
+
+-- Reports of abuse, until an admin deals with them.
+CREATE TABLE reports (
+    code       TEXT    NOT NULL,
+    domain     TEXT    NOT NULL,
+    id         BLOB    NOT NULL,
+    reason     TEXT    NOT NULL,
+    details    TEXT    NOT NULL,
+    contact    TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (code, domain, id)
+) STRICT;
+CREATE INDEX reports_by_age ON reports (created_at);
 
 -- Recent edits, which every instance polls to keep its cache current.
 CREATE TABLE link_changes (

@@ -31,7 +31,7 @@ impl Store {
         self.first_keys(query, limit).await
     }
 
-    pub(super) async fn link_keys_after(
+    pub(crate) async fn link_keys_after(
         &self,
         after: Option<&LinkKey>,
         only_gone: bool,

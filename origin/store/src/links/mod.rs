@@ -2,6 +2,8 @@
 
 mod history;
 mod search;
+mod select;
+mod state;
 mod write;
 
 use std::collections::HashMap;
@@ -9,21 +11,15 @@ use std::collections::HashMap;
 pub use history::Revision;
 use hopline_resolve::{LinkKey, Millis, Record, Routing};
 pub use search::{LinkFilter, Position};
+pub use select::Walk;
 use sqlx::types::Json;
 use sqlx::{Executor, FromRow, Row};
+pub use state::{Review, State, Status};
 use uuid::Uuid;
 pub use write::Insertion;
 
 use crate::sql::{self, Db, Query};
 use crate::{Result, Store};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
-#[sqlx(rename_all = "lowercase")]
-pub enum State {
-    Active,
-    Paused,
-    Deleted,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
@@ -31,6 +27,7 @@ pub struct Link {
     pub id: Uuid,
     pub owner: String,
     pub state: State,
+    pub review: Option<Review>,
     pub content: Content,
     /// Counted only while the link has a limit.
     pub used_clicks: u32,
@@ -54,6 +51,18 @@ pub struct Content {
     pub max_clicks: Option<u32>,
 }
 
+impl Content {
+    /// Every destination that a visit can end at.
+    pub fn urls(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.long_url).chain(self.routing.urls())
+    }
+
+    pub(crate) fn hosts(&self) -> impl Iterator<Item = String> {
+        let host = |url: &String| Some(url::Url::parse(url).ok()?.host_str()?.to_ascii_lowercase());
+        std::iter::once(self.host.clone()).chain(self.routing.urls().filter_map(host))
+    }
+}
+
 /// A link has reached this version.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -68,6 +77,7 @@ impl Link {
             id,
             owner,
             state: State::Active,
+            review: None,
             content,
             used_clicks: 0,
             created_by: String::new(),
@@ -96,8 +106,8 @@ impl Link {
     /// What a visit is decided from, before any password or limit.
     pub fn unguarded_record(&self) -> Record {
         match self.state {
-            State::Deleted => Record::Gone,
-            State::Paused => Record::Paused,
+            State::Deleted | State::Blocked => Record::Gone,
+            State::Paused | State::Held => Record::Paused,
             State::Active if self.clicks_left() == Some(0) => Record::Gone,
             State::Active => Record::Link(hopline_resolve::Link {
                 destination: self.content.long_url.clone(),
@@ -115,6 +125,7 @@ impl FromRow<'_, sql::Row> for Link {
             id: row.try_get("id")?,
             owner: row.try_get("owner")?,
             state: row.try_get("state")?,
+            review: row.try_get::<Option<Json<_>>, _>("review")?.map(|review| review.0),
             content: Content {
                 long_url: row.try_get("long_url")?,
                 host: row.try_get("host")?,

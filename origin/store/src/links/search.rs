@@ -9,6 +9,7 @@ use hopline_resolve::{LinkKey, Millis};
 use uuid::Uuid;
 
 use super::Link;
+use super::select::{SITE, site_of};
 use crate::sql::{self, Connection, Query};
 use crate::{Result, Store};
 
@@ -23,6 +24,7 @@ pub struct LinkFilter {
     pub tag: Option<String>,
     /// The start of a code or a host, or the starts of words in the title.
     pub text: Option<String>,
+    pub status: Option<super::Status>,
     pub before: Option<Position>,
 }
 
@@ -51,6 +53,9 @@ impl Store {
         }
         if let Some(Position { created_at, id }) = filter.before {
             query.push(" AND (created_at, id) < (").push_bind(created_at).push(", ").push_bind(id).push(")");
+        }
+        if filter.status == Some(super::Status::Held) {
+            query.push(" AND state <> 'active' AND state = 'held'");
         }
         if let Some(tag) = &filter.tag {
             push_has_term(query.push(" AND "), TAG).push(" AND term = ").push_bind(tag).push(")");
@@ -140,10 +145,12 @@ fn title_terms(title: &str) -> BTreeSet<String> {
 
 pub(super) async fn insert_terms(connection: &mut Connection, link: &Link) -> Result<()> {
     let words = title_terms(link.content.title.as_deref().unwrap_or_default());
-    if words.is_empty() && link.content.tags.is_empty() {
+    let sites: BTreeSet<_> = link.content.hosts().skip(1).map(|host| site_of(&host)).collect();
+    if words.is_empty() && sites.is_empty() && link.content.tags.is_empty() {
         return Ok(());
     }
     let terms = link.content.tags.iter().map(|tag| (TAG, tag)).chain(words.iter().map(|word| (WORD, word)));
+    let terms = terms.chain(sites.iter().map(|site| (SITE, site)));
     let mut query = Query::new("INSERT INTO link_terms (code, domain, kind, term) ");
     query.push_values(terms, |mut row, (kind, term)| {
         row.push_bind(&link.key.code).push_bind(&link.key.domain).push_bind(kind).push_bind(term);

@@ -105,9 +105,9 @@ fn url_hash(link: &Link) -> i64 {
 
 async fn insert(connection: &mut Connection, link: &Link) -> Result<bool> {
     let query = bound(
-        "INSERT INTO links (url_hash, routing, password, max_clicks, used_clicks, long_url, host, title, tags,
+        "INSERT INTO links (site, review, url_hash, routing, password, max_clicks, used_clicks, long_url, host, title, tags,
              expires_at, state, updated_at, version, code, domain, id, owner, created_at, created_by)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         link,
     );
     let query = query.bind(link.id).bind(&link.owner).bind(link.created_at).bind(&link.created_by);
@@ -124,7 +124,7 @@ async fn update(connection: &mut Connection, link: &mut Link) -> Result<()> {
     link.updated_at = crate::now();
     let query = bound(
         "UPDATE links
-         SET url_hash = ?, routing = ?, password = ?, max_clicks = ?, used_clicks = ?,
+         SET site = ?, review = ?, url_hash = ?, routing = ?, password = ?, max_clicks = ?, used_clicks = ?,
              long_url = ?, host = ?, title = ?, tags = ?, expires_at = ?, state = ?, updated_at = ?, version = ?
          WHERE code = ? AND domain = ?",
         link,
@@ -132,6 +132,9 @@ async fn update(connection: &mut Connection, link: &mut Link) -> Result<()> {
     query.execute(&mut *connection).await?;
     search::delete_terms(connection, &link.key).await?;
     search::insert_terms(connection, link).await?;
+    if matches!(link.state, super::State::Blocked | super::State::Deleted) {
+        crate::reports::close(connection, &link.key).await?;
+    }
     let change = "INSERT INTO link_changes (changed_at, code, domain, version) VALUES (?, ?, ?, ?)";
     bound_change(change, link).execute(&mut *connection).await?;
     owe_publication(connection, link).await
@@ -148,6 +151,8 @@ async fn owe_publication(connection: &mut Connection, link: &Link) -> Result<()>
 
 fn bound<'a>(statement: &'static str, link: &'a Link) -> sql::Statement<'a> {
     sqlx::query(statement)
+        .bind(super::select::site_of(&link.content.host))
+        .bind(link.review.as_ref().map(Json))
         .bind(url_hash(link))
         .bind(Json(&link.content.routing))
         .bind(&link.content.password_hash)

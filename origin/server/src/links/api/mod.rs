@@ -7,6 +7,7 @@ mod urls;
 use std::sync::Arc;
 
 use serde::Deserialize;
+pub use urls::Addressed;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -18,7 +19,7 @@ const LINK_BODY_BYTES: usize = 10 * 1024;
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct DomainParam {
+pub struct DomainParam {
     /// The link's domain. By default, the default one.
     domain: Option<String>,
 }

@@ -47,7 +47,7 @@ pub async fn qr_code(
     if !(64..=2_048).contains(&size) {
         return Err(Problem::invalid("invalid_query", "size", "size must be 64 to 2048."));
     }
-    let link = app.links.read(&caller, &app.links.key(code, params.domain.as_deref())?).await?;
+    let link = app.links.find(&caller, code, params.domain.as_deref()).await?;
     let qr = QrCode::new(app.links.short_url(&link.key)).map_err(Problem::unavailable)?;
     Ok(match params.format.unwrap_or_default() {
         Format::Svg => {

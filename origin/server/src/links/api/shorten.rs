@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
@@ -11,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{DomainParam, LINK_BODY_BYTES};
 use crate::app::{App, AppState};
-use crate::http::{Params, Problem, decode, read_json};
+use crate::http::{Client, Params, Problem, decode, read_json, to_the_end};
 use crate::keys::{Caller, Writer};
 use crate::links::NewLink;
 use crate::links::idempotency::{Idempotency, Reply};
@@ -57,12 +58,26 @@ struct IdempotencyHeader {
 )]
 pub async fn shorten(
     State(app): AppState,
-    Writer { caller }: Writer,
+    writer: Option<Writer>,
     Params(DomainParam { domain }): Params<DomainParam>,
+    Extension(client): Extension<Client>,
     (uri, headers): (Uri, HeaderMap),
     body: Body,
 ) -> Result<Response, Problem> {
     let body = read_json(body, LINK_BODY_BYTES).await?;
+    let (caller, domain) = match (writer, &app.anonymous) {
+        (Some(Writer { caller }), _) => (caller, domain),
+        (None, Some(anonymous)) if domain.is_none() => {
+            (anonymous.admit(&app.limits, &client, &headers, &body).await?, None)
+        }
+        (None, _) => {
+            return Err(Problem::new(
+                StatusCode::UNAUTHORIZED,
+                "unauthorized",
+                "Choosing a domain needs an API key.",
+            ));
+        }
+    };
     let idempotency = Idempotency::of(&headers, &uri.to_string(), &body)?;
     let request = Request { caller, domain, idempotency, items: vec![decode(body)] };
     request.mint(app, StatusCode::CREATED, |mut links| links.remove(0)).await
@@ -110,8 +125,7 @@ impl Request {
         status: StatusCode,
         answer: impl FnOnce(Vec<Result<LinkView, Problem>>) -> Result<T, Problem> + Send + 'static,
     ) -> Result<Response, Problem> {
-        // Its own task, so that a client that hangs up does not leave its claim half done.
-        let minting = tokio::spawn(async move {
+        let minting = to_the_end(async move {
             let (links, Self { caller, domain, idempotency, mut items }) = (&app.links, self);
             for link in items.iter_mut().flatten() {
                 link.domain = link.domain.take().or_else(|| domain.clone());
@@ -122,14 +136,12 @@ impl Request {
                 serde_json::to_string(&answer(views.collect())?).map_err(Problem::unavailable)
             };
             match idempotency {
-                Some(key) => {
-                    links.mint_once(&caller.owner, key, links.batch(&caller, items).await?, render).await
-                }
+                Some(key) => links.mint_once(&caller, key, items, render).await,
                 None => render(links.mint(&caller, items).await?).map(Reply::Fresh),
             }
         });
         let json = [(CONTENT_TYPE, "application/json")];
-        Ok(match minting.await.map_err(Problem::unavailable)?? {
+        Ok(match minting.await? {
             Reply::Fresh(body) => (status, json, body).into_response(),
             Reply::Replayed(body) => (status, json, [("idempotency-replayed", "true")], body).into_response(),
         })

@@ -17,7 +17,7 @@ use crate::links::list::{LinkPage, ListParams};
 use crate::links::view::LinkView;
 
 /// The link that a request's path and `?domain=` name.
-pub struct Addressed(LinkKey);
+pub struct Addressed(pub LinkKey);
 
 impl FromRequestParts<Arc<App>> for Addressed {
     type Rejection = Problem;
@@ -102,6 +102,6 @@ pub async fn link_history(
     Code { code }: Code,
     Params(params): Params<HistoryParams>,
 ) -> Result<Json<History>, Problem> {
-    let link = app.links.read(&caller, &app.links.key(code, params.domain.as_deref())?).await?;
+    let link = app.links.find(&caller, code, params.domain.as_deref()).await?;
     app.links.history(link, params.cursor).await.map(Json)
 }
