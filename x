@@ -10,7 +10,7 @@ Usage: ./x TASK
   dev [--pipeline] Run the origin and the Worker here; with --pipeline, also a bucket, Kafka and ClickHouse
   test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
   build            Put release builds in dist/
-  bench [NAME]     Measure edge, origin, mint, ingest, backfill or abuse
+  bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse or scale
   worker           Build the Worker into edge/worker/build
 USAGE
 }

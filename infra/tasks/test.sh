@@ -2,7 +2,7 @@
 # Every check that CI runs.
 
 task_test() {
-  need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" rustfmt clippy shellcheck
+  need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" mysqld valkey-server rustfmt clippy shellcheck
   need_python_packages
   [ -z "${HOPLINE_TEST_DURABLE_BROKER:-}" ] || need_durable_broker
   build_worker
@@ -11,6 +11,9 @@ task_test() {
   # Also builds the binaries that the end-to-end tests run, which `cargo test` alone would not.
   cargo build --locked --workspace --all-targets
   cargo test --locked --workspace "$@"
+  [ $# -eq 0 ] || return 0
+  say "Running the end-to-end tests again, on MySQL"
+  "$CARGO_TARGET_DIR/debug/with-mysql" cargo test --locked --workspace --test e2e
 }
 
 lint() {

@@ -35,7 +35,8 @@ conda_packages() {
     wasm-opt) echo binaryen ;;
     python3) echo python=3.12 ;;
     minio) echo minio-server ;;
-    shellcheck | nginx | wrk | make | perl) echo "$1" ;;
+    mysqld) echo mysql-server=8 ;;
+    valkey-server | shellcheck | nginx | wrk | make | perl) echo "$1" ;;
   esac
 }
 
@@ -47,6 +48,7 @@ advice() {
     node) echo "Node.js 22.19 or later, with npm" ;;
     wasm-opt) echo "wasm-opt, from binaryen 121 or later" ;;
     python3) echo "Python 3.10 or later, with venv" ;;
+    mysqld) echo "MySQL 8.4 (mysqld)" ;;
     cc) echo "a C compiler" ;;
     *) echo "$1" ;;
   esac

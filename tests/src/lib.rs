@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use http::{Api, Reply, client, send, visit};
-pub use origin::{EDGE_SECRET, Origin, hopline_command, stdout_of};
+pub use origin::{EDGE_SECRET, Origin, error_of, hopline_command, stdout_of};
 pub use process::{Process, binary, free_port};
 pub use stub::Stub;
 pub use workerd::{Kv, Script, Workerd};

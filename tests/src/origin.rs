@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use hopline_store::Store;
+use hopline_store::{Location, Migrate, Store};
 use tempfile::TempDir;
 
+use crate::services::{MYSQL_VARIABLE, new_database};
 use crate::{Api, Process, binary, free_port};
 
 pub const EDGE_SECRET: &str = "the-secret-of-the-tests";
@@ -26,6 +27,14 @@ pub fn stdout_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap().trim_end().into()
 }
 
+/// Runs a command that must fail and print no result, and gives what it said.
+#[track_caller]
+pub fn error_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty(), "{command:?} gave {output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
 pub struct Origin {
     pub process: Process,
     pub url: String,
@@ -42,21 +51,42 @@ impl Origin {
         Self::start_on(free_port(), settings).await
     }
 
+    /// On SQLite even when the other tests run on MySQL.
+    pub async fn on_sqlite(settings: &[(&str, &str)]) -> Self {
+        Self::start(&[settings, &[("HOPLINE_DATABASE_URL", "")]].concat()).await
+    }
+
+    /// Another instance with the same settings and store.
+    pub async fn sibling(&self) -> Self {
+        Self::start(&Vec::from_iter(
+            self.settings.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+        ))
+        .await
+    }
+
     pub async fn start_on(port: u16, settings: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let listen = format!("127.0.0.1:{port}");
-        let data = folder.path().to_str().unwrap();
+        let names_a_store =
+            settings.iter().any(|(name, _)| ["HOPLINE_DATA", "HOPLINE_DATABASE_URL"].contains(name));
+        let store = match std::env::var(MYSQL_VARIABLE) {
+            Ok(server) if !names_a_store => ("HOPLINE_DATABASE_URL", new_database(&server).await),
+            _ if settings.iter().any(|(name, url)| *name == "HOPLINE_DATABASE_URL" && !url.is_empty()) => {
+                ("HOPLINE_DATA", String::new())
+            }
+            _ => ("HOPLINE_DATA", folder.path().to_str().unwrap().into()),
+        };
         let defaults = [
-            ("HOPLINE_DATA", data),
-            ("HOPLINE_LISTEN", &listen),
+            (store.0, store.1.as_str()),
             ("HOPLINE_EDGE_SECRET", EDGE_SECRET),
             ("HOPLINE_RATE_LIMITS", "off"),
+            // Tests' clicks have fixed dates.
+            ("HOPLINE_KEEP_USER_AGENTS_DAYS", "0"),
+            ("HOPLINE_KEEP_DETAILS_DAYS", "0"),
         ];
-        let settings: BTreeMap<String, String> = defaults
-            .iter()
-            .chain(settings)
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect();
+        let settings = [&defaults, settings, &[("HOPLINE_LISTEN", &listen)]].concat();
+        let settings: BTreeMap<String, String> =
+            settings.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
         let process =
             Process::listening(hopline_command("hopline", folder.path()).envs(&settings).arg("serve"), port)
                 .await;
@@ -107,6 +137,10 @@ impl Origin {
 
     /// The server's store, opened as another process would.
     pub async fn store(&self) -> Store {
-        Store::open(&self.folder.path().join("hopline.db")).await.unwrap()
+        let location = match self.settings.get("HOPLINE_DATABASE_URL").filter(|url| !url.is_empty()) {
+            Some(url) => Location::MySql(url.parse().unwrap()),
+            None => Location::Sqlite(Path::new(&self.settings["HOPLINE_DATA"]).join("hopline.db")),
+        };
+        Store::connect(&location, Migrate::Never).await.unwrap()
     }
 }

@@ -103,7 +103,7 @@ impl Drop for Process {
             eprintln!(
                 "--- the end of process {}'s log\n{}",
                 self.id(),
-                lines[lines.len().saturating_sub(25)..].join("\n")
+                lines[lines.len().saturating_sub(12)..].join("\n")
             );
         }
     }

@@ -8,6 +8,7 @@ mod ingest;
 mod load;
 mod machine;
 mod origin;
+mod scale;
 mod stats;
 
 use clap::{Parser, ValueEnum};
@@ -20,6 +21,7 @@ enum Benchmark {
     Ingest,
     Backfill,
     Abuse,
+    Scale,
 }
 
 #[derive(Parser)]
@@ -40,6 +42,7 @@ async fn main() {
     for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { &chosen } {
         match benchmark {
             Benchmark::Abuse => abuse::run().await,
+            Benchmark::Scale => scale::run().await,
             Benchmark::Backfill => backfill::run().await,
             Benchmark::Edge => edge::run().await,
             Benchmark::Origin => origin::redirects().await,

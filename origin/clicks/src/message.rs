@@ -1,6 +1,8 @@
 //! What Kafka carries and sinks store. `docs/schemas` publishes this shape, and others rely on it:
 //! a field may be added, but anything else needs a new version.
 
+use std::collections::BTreeSet;
+
 use hopline_resolve::{LinkKey, is_code};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -8,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Minute, minute_of};
 
 const FORMAT_VERSION: u8 = 1;
+/// The member states, their parts that have codes of their own, and the EEA, where the same law holds.
+const EU: &str = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK \
+                  AX GF GP MF MQ RE YT IS LI NO";
 const LONGEST_NAME: usize = 1_024;
 const LARGEST_MESSAGE_BYTES: usize = 16 * 1_024;
 
@@ -109,6 +114,18 @@ impl Message {
             }
             _ => Ok(message),
         }
+    }
+
+    /// One `File` message for each generation among these.
+    pub fn generations_of(messages: &[Self]) -> impl Iterator<Item = Self> {
+        let generations: BTreeSet<_> =
+            messages.iter().map(|message| (&message.file, message.generation)).collect();
+        generations.into_iter().map(|(file, generation)| Self::new(file, generation, Event::File))
+    }
+
+    pub fn is_eu_click(&self) -> bool {
+        let Event::Click(click) = &self.event else { return false };
+        click.visitor.country.as_deref().is_some_and(|country| EU.split(' ').any(|member| member == country))
     }
 
     /// The link and minute that the message counts for.

@@ -54,10 +54,21 @@ enum Command {
     },
     /// Write Kafka's messages into the sink, as one of a consumer group
     Consume {
+        /// Only some of the topics, for a consumer that runs in one region
+        #[arg(long, value_name = "REGION")]
+        only: Option<kafka::Region>,
         #[command(flatten)]
         kafka: KafkaSettings,
         #[command(flatten)]
         sink: SinkSettings,
+    },
+    /// Send link events to Kafka. They are kept for it from its first run on
+    Relay {
+        /// Stop once the events that are due have been sent
+        #[arg(long)]
+        once: bool,
+        #[command(flatten)]
+        kafka: KafkaSettings,
     },
     /// Print the stream as JSON lines
     Tail {
@@ -119,9 +130,12 @@ async fn run(cli: Cli) -> Result<()> {
             ensure!(from < to, "--from must be before --to");
             settings.open(&cli.store).await?.replay(from.as_millisecond()..to.as_millisecond()).await
         }
-        Command::Consume { kafka, sink } => {
+        Command::Consume { only, kafka, sink } => {
             let kafka = Kafka::new(kafka)?;
-            kafka.consume(&sink.open(&cli.store.open().await?), stop_signal()?).await
+            kafka.consume(&sink.open(&cli.store.open().await?), only, stop_signal()?).await
+        }
+        Command::Relay { once, kafka } => {
+            Kafka::new(kafka)?.relay(&cli.store.open().await?, (!once).then(stop_signal).transpose()?).await
         }
         Command::Tail { options, kafka } => Kafka::new(kafka)?.tail(options).await,
         Command::CreateTopics { partitions, replication, kafka } => {

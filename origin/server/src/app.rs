@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::life::Life;
 use crate::limits::Limits;
 use crate::links::{Anonymous, Links};
 use crate::redirect::Redirector;
@@ -10,7 +11,8 @@ use hopline_store::Store;
 
 pub struct App {
     pub store: Store,
-    pub links: Links,
+    pub links: Arc<Links>,
+    pub life: Life,
     pub redirector: Redirector,
     pub clicks: Clicks,
     pub limits: Arc<Limits>,

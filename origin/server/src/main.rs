@@ -9,11 +9,14 @@ mod http;
 mod jobs;
 mod keys;
 mod kv;
+mod life;
 mod limits;
 mod links;
+mod lookup;
 mod redirect;
 mod stats;
 mod time;
+mod valkey;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -5,6 +5,8 @@ use url::Url;
 
 use crate::clicks::http_url;
 
+use crate::Switch;
+
 /// What becomes of a link that is in doubt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Treatment {
@@ -51,9 +53,7 @@ pub struct ScreeningSettings {
 #[command(next_help_heading = "Abuse")]
 pub struct AnonymousSettings {
     /// Let anyone make plain links, with no key
-    #[arg(long, env = "HOPLINE_ANONYMOUS", value_name = "BOOL", default_value = "false")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set)]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, env = "HOPLINE_ANONYMOUS", switch = "false")]
     pub anonymous: bool,
 
     /// A Turnstile widget's secret key, to have anonymous requests prove a solved challenge

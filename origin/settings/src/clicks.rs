@@ -37,14 +37,15 @@ pub struct SinkSettings {
     /// Keep clicks in ClickHouse, at http(s)://USER:PASSWORD@HOST:PORT/DATABASE, rather than in the store
     #[arg(long, env = "HOPLINE_CLICKHOUSE_URL", value_name = "URL", hide_env_values = true, value_parser = http_url)]
     clickhouse_url: Option<Url>,
+
+    /// A ClickHouse of their own for sampled clicks from the EU
+    #[arg(long, env = "HOPLINE_EU_CLICKHOUSE_URL", value_name = "URL", hide_env_values = true, value_parser = http_url)]
+    eu_clickhouse_url: Option<Url>,
 }
 
 impl SinkSettings {
     pub fn open(&self, store: &Store) -> Sink {
-        match &self.clickhouse_url {
-            Some(url) => Sink::clickhouse(store.clone(), url),
-            None => Sink::sql(store.clone()),
-        }
+        Sink::new(store.clone(), self.clickhouse_url.as_ref(), self.eu_clickhouse_url.as_ref())
     }
 }
 

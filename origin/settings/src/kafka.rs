@@ -1,3 +1,5 @@
+use crate::Switch;
+
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Kafka")]
 pub struct KafkaSettings {
@@ -16,6 +18,10 @@ pub struct KafkaSettings {
     /// What the names of the topics and of the consumer group start with
     #[arg(long, env = "HOPLINE_KAFKA_PREFIX", value_name = "NAME", default_value = "hopline")]
     pub kafka_prefix: String,
+
+    /// Give sampled clicks from the EU a topic of their own
+    #[arg(long, env = "HOPLINE_KAFKA_EU_TOPIC", switch = "false")]
+    pub kafka_eu_topic: bool,
 }
 
 impl KafkaSettings {

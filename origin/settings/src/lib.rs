@@ -5,9 +5,11 @@
 
 mod abuse;
 mod bucket;
+mod cache;
 mod clicks;
 mod file;
 mod kafka;
+mod life;
 mod limits;
 mod links;
 mod process;
@@ -18,14 +20,16 @@ mod text;
 
 pub use abuse::{AnonymousSettings, ScreeningSettings, Treatment};
 pub use bucket::BucketSettings;
+pub use cache::CacheSettings;
 pub use clicks::{SamplingSettings, SinkSettings};
 pub use kafka::KafkaSettings;
+pub use life::LifeSettings;
 pub use limits::{LimitSettings, Rate};
 pub use links::{Aliases, LinkSettings};
 pub use process::{run, stop_signal};
 pub use publishing::PublishingSettings;
 pub use server::ServerSettings;
-pub use store::StoreSettings;
+pub use store::{StoreSettings, mysql_url};
 pub use text::read_text;
 
 /// One file serves both binaries, so each must know the other's keys to tell them from typing errors.
@@ -42,6 +46,8 @@ struct AllSettings {
     #[command(flatten)]
     limits: LimitSettings,
     #[command(flatten)]
+    life: LifeSettings,
+    #[command(flatten)]
     publishing: PublishingSettings,
     #[command(flatten)]
     sampling: SamplingSettings,
@@ -56,4 +62,17 @@ struct AllSettings {
 /// An empty secret must never count as one.
 fn non_empty(value: &Option<String>) -> Option<&str> {
     value.as_deref().map(str::trim).filter(|value| !value.is_empty())
+}
+
+/// For a setting that is on or off. The bare flag means on.
+trait Switch {
+    fn switch(self, default: &'static str) -> Self;
+}
+
+impl Switch for clap::Arg {
+    fn switch(self, default: &'static str) -> Self {
+        let arg = self.action(clap::ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+        let arg = arg.value_parser(clap::builder::BoolishValueParser::new()).hide_possible_values(true);
+        arg.default_value(default).default_missing_value("true")
+    }
 }

@@ -1,6 +1,8 @@
 use clap::{ValueEnum, value_parser};
 use url::Url;
 
+use crate::Switch;
+
 /// Each of these runs code or reads files on the visitor's machine.
 const FORBIDDEN_SCHEMES: [&str; 4] = ["javascript", "data", "vbscript", "file"];
 
@@ -33,10 +35,19 @@ pub struct LinkSettings {
     pub allow_schemes: Vec<String>,
 
     /// Accept destinations on private and loopback addresses
-    #[arg(long, env = "HOPLINE_ALLOW_PRIVATE_HOSTS", value_name = "BOOL", default_value = "false")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set)]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, env = "HOPLINE_ALLOW_PRIVATE_HOSTS", switch = "false")]
     pub allow_private_hosts: bool,
+
+    /// How long a new link lasts if it is given no expiry [default: for good]
+    #[arg(long, env = "HOPLINE_DEFAULT_LIFETIME_DAYS", value_name = "DAYS", value_parser = crate::life::days(1))]
+    pub default_lifetime_days: Option<u32>,
+
+    /// Give the codes of old tombstones to new links. Whatever still prints one then leads to the new link
+    #[arg(long, env = "HOPLINE_RECLAIM_CODES", switch = "false")]
+    pub reclaim_codes: bool,
+
+    #[command(flatten)]
+    pub cache: crate::CacheSettings,
 
     #[command(flatten)]
     pub screening: crate::ScreeningSettings,

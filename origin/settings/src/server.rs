@@ -4,6 +4,8 @@ use ipnet::IpNet;
 
 use crate::non_empty;
 
+use crate::Switch;
+
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Server")]
 pub struct ServerSettings {
@@ -20,9 +22,7 @@ pub struct ServerSettings {
     edge_secret_previous: Option<String>,
 
     /// Refuse requests that lack the edge secret, but for /-/health and /-/ready
-    #[arg(long, env = "HOPLINE_REQUIRE_EDGE_SECRET", value_name = "BOOL", default_value = "false")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set)]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, env = "HOPLINE_REQUIRE_EDGE_SECRET", switch = "false")]
     pub require_edge_secret: bool,
 
     /// The proxies whose X-Forwarded-For is believed, as addresses or networks
@@ -36,6 +36,19 @@ pub struct ServerSettings {
     /// A MaxMind-format database, for the country of visits that do not come through the edge
     #[arg(long, env = "HOPLINE_GEOIP_FILE", value_name = "FILE")]
     pub geoip_file: Option<std::path::PathBuf>,
+
+    /// A MySQL replica to read links from for redirects
+    #[arg(long, env = "HOPLINE_REPLICA_URL", value_name = "URL", hide_env_values = true, value_parser = crate::mysql_url)]
+    pub replica_url: Option<url::Url>,
+
+    /// Run the background jobs. Without them, run `hopline job` on a schedule
+    #[arg(long, env = "HOPLINE_JOBS", switch = "true")]
+    pub jobs: bool,
+
+    /// How many visits may wait for the store before more get 503. API requests get it from a quarter of that
+    #[arg(long, env = "HOPLINE_MAX_PENDING", value_name = "REQUESTS", default_value_t = 4096)]
+    #[arg(value_parser = clap::value_parser!(u32).range(4..))]
+    pub max_pending: u32,
 
     /// The most memory that cached links may take
     #[arg(long, env = "HOPLINE_CACHE_MEGABYTES", value_name = "MB", default_value_t = 64)]

@@ -1,12 +1,12 @@
 use hopline_resolve::Millis;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Result, Store};
+use crate::sql::Row;
+use crate::{Result, Store, columns, sql};
 
 /// Each scope includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, sqlx::Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[sqlx(rename_all = "lowercase")]
 pub enum Scope {
     Read,
     Write,
@@ -25,7 +25,7 @@ impl Scope {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug)]
 pub struct ApiKey {
     pub id: String,
     pub name: String,
@@ -35,39 +35,44 @@ pub struct ApiKey {
     pub revoked_at: Option<Millis>,
 }
 
+impl ApiKey {
+    fn from_row(row: &Row) -> Result<Self> {
+        Ok(Self {
+            id: row.get("id")?,
+            name: row.get("name")?,
+            owner: row.get("owner")?,
+            scope: row.named("scope")?,
+            created_at: row.get("created_at")?,
+            revoked_at: row.get("revoked_at")?,
+        })
+    }
+}
+
 impl Store {
     pub async fn insert_api_key(&self, hash: &[u8], key: &ApiKey) -> Result<()> {
-        let mut write = self.write().await?;
-        sqlx::query(
-            "INSERT INTO api_keys (hash, id, name, owner, scope, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-        )
-        .bind(hash)
-        .bind(&key.id)
-        .bind(&key.name)
-        .bind(&key.owner)
-        .bind(key.scope)
-        .bind(key.created_at)
-        .execute(write.connection())
-        .await?;
-        write.commit().await
+        let row = columns! {
+            hash: hash, id: &key.id, name: &key.name, owner: &key.owner, scope: key.scope.name(), created_at: key.created_at,
+        };
+        self.run(sql::insert("api_keys", [row])).await.map(drop)
     }
 
     pub async fn active_api_key(&self, hash: &[u8]) -> Result<Option<ApiKey>> {
-        let query = sqlx::query_as("SELECT * FROM api_keys WHERE hash = ? AND revoked_at IS NULL");
-        Ok(query.bind(hash).fetch_optional(&self.readers).await?)
+        sql!("SELECT * FROM api_keys WHERE hash = ? AND revoked_at IS NULL", hash)
+            .optional(self, ApiKey::from_row)
+            .await
     }
 
     pub async fn api_keys(&self) -> Result<Vec<ApiKey>> {
-        Ok(sqlx::query_as("SELECT * FROM api_keys ORDER BY created_at, id").fetch_all(&self.readers).await?)
+        sql!("SELECT * FROM api_keys ORDER BY created_at, id").all(self, ApiKey::from_row).await
     }
 
     pub async fn revoke_api_key(&self, id: &str) -> Result<()> {
-        let mut write = self.write().await?;
-        sqlx::query("UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL")
-            .bind(crate::now())
-            .bind(id)
-            .execute(write.connection())
-            .await?;
-        write.commit().await
+        self.run(sql!(
+            "UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL",
+            crate::now(),
+            id
+        ))
+        .await
+        .map(drop)
     }
 }

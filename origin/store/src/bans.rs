@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hopline_resolve::Millis;
 use serde::{Deserialize, Serialize};
 
-use crate::{Link, Result, Store};
+use crate::{Result, Store};
 
 const DOCUMENT: &str = "abuse/bans";
 
@@ -47,10 +47,6 @@ impl Bans {
     pub fn on_host(&self, host: &str) -> Option<&Ban> {
         let bans = self.0.get(&BanKind::Destination)?;
         domains_of(host).find_map(|domain| bans.get(domain))
-    }
-
-    pub fn against(&self, link: &Link) -> Option<&Ban> {
-        self.on_owner(&link.owner).or_else(|| link.content.hosts().find_map(|host| self.on_host(&host)))
     }
 
     pub fn into_list(self) -> impl Iterator<Item = Ban> {

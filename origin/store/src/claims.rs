@@ -1,12 +1,12 @@
 //! Claims on idempotency keys. A claim and its links live on different shards, so they never share a
 //! transaction.
 
-use hopline_resolve::Millis;
+use hopline_resolve::{LinkKey, Millis};
 use serde::{Deserialize, Serialize};
-use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Result, Store, sql};
+use crate::sql::{Columns, Row, Sql};
+use crate::{Result, Store, columns, sql};
 
 /// Where one item of a request goes. Only a link with this id is that item.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,12 +16,17 @@ pub struct Slot {
     pub id: Uuid,
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+impl Slot {
+    pub fn key(&self) -> LinkKey {
+        LinkKey::new(&self.code, &self.domain)
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Claim {
     pub owner: String,
     pub idempotency_key: String,
     pub body_hash: Vec<u8>,
-    #[sqlx(json)]
     pub plan: Vec<Option<Slot>>,
     pub holder: Uuid,
     pub leased_until: Millis,
@@ -30,66 +35,70 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub const LIFE: Millis = 24 * 3_600_000;
+    pub const LIFE: Millis = crate::DAY;
+
+    fn from_row(row: &Row) -> Result<Self> {
+        Ok(Self {
+            owner: row.get("owner")?,
+            idempotency_key: row.get("idempotency_key")?,
+            body_hash: row.get("body_hash")?,
+            plan: row.json("plan")?,
+            holder: row.id("holder")?,
+            leased_until: row.get("leased_until")?,
+            response: row.get("response")?,
+            created_at: row.get("created_at")?,
+        })
+    }
+
+    fn changing_columns(&self) -> Columns<'static> {
+        columns! {
+            body_hash: &self.body_hash[..], plan: sql::json(&self.plan), holder: self.holder,
+            leased_until: self.leased_until, response: self.response.as_ref(), created_at: self.created_at,
+        }
+    }
+
+    fn is_still_held(&self) -> Sql {
+        sql!(
+            "owner = ? AND idempotency_key = ? AND holder = ?",
+            &self.owner,
+            &self.idempotency_key,
+            self.holder
+        )
+    }
 }
 
 impl Store {
     pub async fn claim(&self, owner: &str, idempotency_key: &str) -> Result<Option<Claim>> {
-        let query =
-            sqlx::query_as("SELECT * FROM idempotency_claims WHERE owner = ? AND idempotency_key = ?");
-        Ok(query.bind(owner).bind(idempotency_key).fetch_optional(&self.readers).await?)
+        let query = sql!(
+            "SELECT * FROM idempotency_claims WHERE owner = ? AND idempotency_key = ?",
+            owner,
+            idempotency_key
+        );
+        query.optional(self, Claim::from_row).await
     }
 
     /// `false` if the key is claimed already.
     pub async fn insert_claim(&self, claim: &Claim) -> Result<bool> {
-        let query = bound(
-            "INSERT INTO idempotency_claims
-                 (body_hash, plan, holder, leased_until, response, created_at, owner, idempotency_key)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            claim,
-        );
+        let mut row = columns! { owner: &claim.owner, idempotency_key: &claim.idempotency_key };
+        row.extend(claim.changing_columns());
         let mut write = self.write().await?;
-        let inserted = sql::inserted(query.execute(write.connection()).await)?;
-        write.commit().await?;
-        Ok(inserted)
+        let inserted = sql::insert("idempotency_claims", [row]).inserted(&mut write).await?;
+        write.commit().await.map(|()| inserted)
     }
 
     /// Stores `claim` only if the stored one is still `expected`.
     pub async fn replace_claim(&self, expected: &Claim, claim: &Claim) -> Result<bool> {
-        let query = bound(
-            "UPDATE idempotency_claims
-             SET body_hash = ?, plan = ?, holder = ?, leased_until = ?, response = ?, created_at = ?
-             WHERE owner = ? AND idempotency_key = ?
-                 AND holder = ? AND leased_until = ? AND (response IS NULL) = ?",
-            claim,
+        let update = sql!(
+            "UPDATE idempotency_claims SET ? WHERE ? AND leased_until = ? AND (response IS NULL) = ?",
+            sql::assignments(claim.changing_columns()),
+            expected.is_still_held(),
+            expected.leased_until,
+            expected.response.is_none(),
         );
-        let query = query.bind(expected.holder).bind(expected.leased_until).bind(expected.response.is_none());
-        let mut write = self.write().await?;
-        let replaced = query.execute(write.connection()).await?.rows_affected() == 1;
-        write.commit().await?;
-        Ok(replaced)
+        Ok(self.run(update).await? == 1)
     }
 
     pub async fn release_claim(&self, claim: &Claim) -> Result<()> {
-        let mut write = self.write().await?;
-        sqlx::query("DELETE FROM idempotency_claims WHERE owner = ? AND idempotency_key = ? AND holder = ?")
-            .bind(&claim.owner)
-            .bind(&claim.idempotency_key)
-            .bind(claim.holder)
-            .execute(write.connection())
-            .await?;
-        write.commit().await
+        self.run(sql!("DELETE FROM idempotency_claims WHERE ?", claim.is_still_held())).await.map(drop)
     }
-}
-
-fn bound<'a>(statement: &'static str, claim: &'a Claim) -> sql::Statement<'a> {
-    sqlx::query(statement)
-        .bind(&claim.body_hash)
-        .bind(Json(&claim.plan))
-        .bind(claim.holder)
-        .bind(claim.leased_until)
-        .bind(&claim.response)
-        .bind(claim.created_at)
-        .bind(&claim.owner)
-        .bind(&claim.idempotency_key)
 }

@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use hopline_resolve::hostname;
 use serde::{Deserialize, Serialize};
-use sqlx::types::Json;
 
-use crate::{Result, Store};
+use crate::sql::OnConflict;
+use crate::{Result, Store, columns, sql};
 
 /// What a domain answers besides its links.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -53,28 +53,26 @@ impl Domains {
 
 impl Store {
     pub async fn domains(&self) -> Result<Domains> {
-        let rows: Vec<(String, Json<DomainSettings>)> =
-            sqlx::query_as("SELECT host, settings FROM domains").fetch_all(&self.readers).await?;
         let mut domains = Domains::default();
-        domains.0.extend(rows.into_iter().map(|(host, settings)| (host, settings.0)));
+        domains.0.extend(
+            sql!("SELECT host, settings FROM domains")
+                .all(self, |row| Ok((row.get(0)?, row.json(1)?)))
+                .await?,
+        );
         Ok(domains)
     }
 
     pub async fn put_domain(&self, host: &str, settings: &DomainSettings) -> Result<()> {
-        let mut write = self.write().await?;
-        let query = sqlx::query("REPLACE INTO domains (host, settings) VALUES (?, ?)");
-        query.bind(host).bind(Json(settings)).execute(write.connection()).await?;
-        write.commit().await
+        let insert = sql::insert("domains", [columns! { host: host, settings: sql::json(settings) }]);
+        self.run(insert.on_conflict(OnConflict::Overwrite(&["settings"]))).await.map(drop)
     }
 
-    /// `false` if it has links, even deleted ones: their addresses would lead to the default domain's.
-    pub async fn remove_unused_domain(&self, host: &str) -> Result<bool> {
-        let mut write = self.write().await?;
-        let query = sqlx::query(
-            "DELETE FROM domains WHERE host = ? AND NOT EXISTS (SELECT 1 FROM links WHERE domain = ?)",
-        );
-        let removed = query.bind(host).bind(host).execute(write.connection()).await?.rows_affected() > 0;
-        write.commit().await?;
-        Ok(removed)
+    /// Deleted ones included.
+    pub async fn domain_has_links(&self, host: &str) -> Result<bool> {
+        Ok(sql!("SELECT 1 FROM links WHERE domain = ? LIMIT 1", host).number(self).await? > 0)
+    }
+
+    pub async fn remove_domain(&self, host: &str) -> Result<()> {
+        self.run(sql!("DELETE FROM domains WHERE host = ?", host)).await.map(drop)
     }
 }

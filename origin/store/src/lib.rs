@@ -1,7 +1,6 @@
-//! The SQL store: connections, migrations, and the queries on links.
+//! The SQL store, on SQLite or MySQL: connections, migrations, and the queries on links.
 //!
-//! Reads go through a pool. Every write goes through [`Store::write`], and is on disk when its
-//! [`Write::commit`] returns.
+//! Every write goes through [`Store::write`], and is on disk when its [`Write::commit`] returns.
 
 mod api_keys;
 mod bans;
@@ -10,11 +9,12 @@ mod connect;
 mod documents;
 mod domains;
 mod edge;
+mod lease;
+mod life;
 mod links;
 mod prune;
 mod reports;
 pub mod sql;
-mod writer;
 
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -22,53 +22,58 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use api_keys::{ApiKey, Scope};
 pub use bans::{Ban, BanKind, Bans, domains_of};
 pub use claims::{Claim, Slot};
+pub use connect::{Location, Migrate, Replica, TableCopy};
 pub use domains::{DomainSettings, Domains};
 pub use edge::{EdgeState, Registered};
 use hopline_resolve::Millis;
-pub use links::{
-    Change, Content, Insertion, Link, LinkFilter, Position, Review, Revision, State, Status, Walk,
-};
+pub use life::{Backlog, Barrier, Erasure, LinkEvent, Stage, Step};
+pub use links::{Change, Content, Link, LinkFilter, Position, Review, Revision, State, Status, Walk};
 pub use reports::Report;
-pub use writer::Write;
+pub use sql::Write;
+
+pub const DAY: Millis = 86_400_000;
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(Arc<str>);
+#[error("{message}")]
+pub struct Error {
+    message: Arc<str>,
+    /// An insert met a key that is taken.
+    is_conflict: bool,
+}
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(message: impl std::fmt::Display) -> Self {
-        Self(message.to_string().into())
+        Self { message: message.to_string().into(), is_conflict: false }
     }
 }
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        Self::new(error)
+        let is_conflict = error.as_database_error().is_some_and(|error| error.is_unique_violation());
+        Self { is_conflict, ..Self::new(error) }
     }
 }
 
 #[derive(Clone)]
 pub struct Store {
-    readers: sqlx::Pool<sql::Db>,
-    writer: writer::Writer,
+    pools: sql::Pools,
+    subscribers: Arc<life::Subscribers>,
+    /// On SQLite, a shared lock that tells a restore or a copy that the store is in use.
+    _in_use: Option<Arc<std::fs::File>>,
 }
 
 impl Store {
-    pub fn readers(&self) -> &sqlx::Pool<sql::Db> {
-        &self.readers
-    }
-
-    /// Begins a transaction. Other writers wait while it is open, so do nothing slow with it.
-    pub async fn write(&self) -> Result<Write> {
-        self.writer.begin().await
-    }
-
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1 FROM links LIMIT 1").fetch_optional(&self.readers).await?;
-        Ok(())
+        sql!("SELECT 1 FROM documents LIMIT 1").number(self).await.map(drop)
     }
+}
+
+/// The first byte of the id that Vitess's `xxhash` gives. Shards that split at whole bytes, so up to 256
+/// of them, never part two codes that agree in it.
+pub fn shard_of(code: &str) -> u8 {
+    xxhash_rust::xxh64::xxh64(code.as_bytes(), 0).to_le_bytes()[0]
 }
 
 pub fn now() -> Millis {

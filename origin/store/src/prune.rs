@@ -1,41 +1,29 @@
 //! Removes bookkeeping rows that have done their job.
 
 use hopline_resolve::Millis;
-use sqlx::AssertSqlSafe;
 
-use crate::{Claim, Result, Store};
+use crate::{Change, Claim, Result, Store, sql};
 
-const HOUR: Millis = 3_600_000;
 const BATCH_ROWS: u32 = 2_000;
 
 impl Store {
     pub async fn prune(&self, now: Millis) -> Result<()> {
         self.delete_older("idempotency_claims", "created_at", now - Claim::LIFE).await?;
-        self.delete_older("link_changes", "changed_at", now - HOUR).await?;
+        self.delete_older("link_changes", "changed_at", now - Change::LIFE).await?;
         // With no namespace nobody is owed these changes, and a later one is filled by a backfill.
         if self.namespaces().await?.is_empty() {
-            self.delete_older("outbox", "changed_at", now - HOUR).await?;
+            self.delete_older("outbox", "changed_at", now - Change::LIFE).await?;
         }
         Ok(())
     }
 
-    /// In batches, so that minting never waits long.
-    async fn delete_older(&self, table: &'static str, column: &'static str, cutoff: Millis) -> Result<()> {
+    /// In batches, so that minting never waits long. A batch spans shards, and may commit on only some.
+    async fn delete_older(&self, table: &str, column: &str, cutoff: Millis) -> Result<()> {
         loop {
-            let batch_end = format!(
-                "SELECT MAX(at) FROM
-                 (SELECT {column} AS at FROM {table} WHERE {column} < ? ORDER BY {column} LIMIT ?) AS oldest"
-            );
-            let batch_end: Option<Millis> = sqlx::query_scalar(AssertSqlSafe(batch_end))
-                .bind(cutoff)
-                .bind(BATCH_ROWS)
-                .fetch_one(&self.readers)
-                .await?;
-            let Some(batch_end) = batch_end else { return Ok(()) };
-            let mut write = self.write().await?;
-            let delete = AssertSqlSafe(format!("DELETE FROM {table} WHERE {column} <= ?"));
-            sqlx::query(delete).bind(batch_end).execute(write.connection()).await?;
-            write.commit().await?;
+            let oldest = format!("SELECT {column} FROM {table} WHERE {column} < ? ORDER BY {column} LIMIT ?");
+            let oldest = sql!(oldest, cutoff, BATCH_ROWS).all(self, |row| row.get::<Millis>(0)).await?;
+            let Some(&batch_end) = oldest.last() else { return Ok(()) };
+            self.run(sql!(format!("DELETE FROM {table} WHERE {column} <= ?"), batch_end)).await?;
         }
     }
 }

@@ -3,13 +3,12 @@
 use hopline_resolve::{LinkKey, Millis};
 use uuid::Uuid;
 
-use crate::{Result, Store};
+use crate::sql::Row;
+use crate::{Result, Store, columns, links, sql};
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug)]
 pub struct Report {
-    pub code: String,
-    pub domain: String,
-    pub id: Uuid,
+    pub key: LinkKey,
     pub reason: String,
     pub details: String,
     pub contact: String,
@@ -17,37 +16,30 @@ pub struct Report {
 }
 
 impl Store {
-    pub async fn insert_report(&self, report: &Report) -> Result<()> {
-        let mut write = self.write().await?;
-        sqlx::query("INSERT INTO reports (code, domain, id, reason, details, contact, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)")
-            .bind(&report.code)
-            .bind(&report.domain)
-            .bind(report.id)
-            .bind(&report.reason)
-            .bind(&report.details)
-            .bind(&report.contact)
-            .bind(report.created_at)
-            .execute(write.connection())
-            .await?;
-        write.commit().await
+    pub async fn insert_report(&self, report: Report) -> Result<()> {
+        let row = columns! {
+            code: report.key.code, domain: report.key.domain, id: Uuid::now_v7(), reason: report.reason,
+            details: report.details, contact: report.contact, created_at: report.created_at,
+        };
+        self.run(sql::insert("reports", [row])).await.map(drop)
     }
 
     /// Oldest first.
     pub async fn reports(&self, limit: u32) -> Result<Vec<Report>> {
-        let query = sqlx::query_as("SELECT * FROM reports ORDER BY created_at LIMIT ?");
-        Ok(query.bind(limit).fetch_all(&self.readers).await?)
+        let read = |row: &Row| {
+            Ok(Report {
+                key: row.key()?,
+                reason: row.get("reason")?,
+                details: row.get("details")?,
+                contact: row.get("contact")?,
+                created_at: row.get("created_at")?,
+            })
+        };
+        sql!("SELECT * FROM reports ORDER BY created_at LIMIT ?", limit).all(self, read).await
     }
 
     /// Gives how many there were.
     pub async fn dismiss_reports(&self, key: &LinkKey) -> Result<u64> {
-        let mut write = self.write().await?;
-        let count = close(write.connection(), key).await?;
-        write.commit().await?;
-        Ok(count)
+        self.run(links::delete_from("reports", key)).await
     }
-}
-
-pub(crate) async fn close(connection: &mut crate::sql::Connection, key: &LinkKey) -> Result<u64> {
-    let query = sqlx::query("DELETE FROM reports WHERE code = ? AND domain = ?");
-    Ok(query.bind(&key.code).bind(&key.domain).execute(connection).await?.rows_affected())
 }

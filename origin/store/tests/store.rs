@@ -1,7 +1,7 @@
 use futures_util::future::join_all;
 use hopline_kv_sync::Ledger;
 use hopline_resolve::LinkKey;
-use hopline_store::{Content, EdgeState, Link, Store, Write, now};
+use hopline_store::{Content, EdgeState, Link, Store, Write, now, sql};
 use tempfile::TempDir;
 use uuid::Uuid;
 
@@ -12,8 +12,10 @@ async fn open() -> (Store, TempDir) {
 
 async fn put(store: &Store, name: usize) -> Write {
     let mut write = store.write().await.unwrap();
-    let insert = sqlx::query("INSERT INTO documents (name, body) VALUES (?, 'true')").bind(name.to_string());
-    insert.execute(write.connection()).await.unwrap();
+    sql!("INSERT INTO documents (name, body) VALUES (?, 'true')", name.to_string())
+        .run(&mut write)
+        .await
+        .unwrap();
     write
 }
 
@@ -43,7 +45,7 @@ async fn a_commit_reports_the_truth_when_sqlite_undoes_its_group() {
     let second = async {
         let mut write = put(&store, 2).await;
         // What SQLite does by itself on a full disk.
-        sqlx::query("ROLLBACK").execute(write.connection()).await.unwrap();
+        sql!("ROLLBACK").run(&mut write).await.unwrap();
         write.commit().await
     };
     let (first, second) = tokio::join!(biased; first, second);
@@ -59,11 +61,11 @@ async fn the_duty_to_publish_is_pruned_only_when_no_namespace_is_owed_it() {
     let link =
         |code| [Link::new(LinkKey::new(code, ""), Uuid::now_v7(), "me".into(), Content::default(), now())];
     let (unowed, owed, next_year) = (link("unowed"), link("owed"), now() + 365 * 86_400_000);
-    store.insert_links(&unowed.clone().map(|link| (link, false)), |_, _| false).await.unwrap();
+    store.insert_links(unowed.to_vec()).await.unwrap();
     store.prune(next_year).await.unwrap();
 
     store.register("namespace").await.unwrap();
-    store.insert_links(&owed.clone().map(|link| (link, false)), |_, _| false).await.unwrap();
+    store.insert_links(owed.to_vec()).await.unwrap();
     store.prune(next_year).await.unwrap();
     assert_eq!(store.edge_states(&unowed).await.unwrap(), [EdgeState::None]);
     assert_eq!(store.edge_states(&owed).await.unwrap(), [EdgeState::Pending]);

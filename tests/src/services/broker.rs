@@ -14,6 +14,8 @@ use tempfile::TempDir;
 use crate::{Origin, PATIENCE, Process, free_port, hopline_command, stdout_of};
 
 pub const CLICKS: &str = "hopline.clicks";
+pub const EU_CLICKS: &str = "hopline.clicks-eu";
+pub const LINKS: &str = "hopline.links";
 pub const TOTALS: &str = "hopline.totals";
 pub const DEAD_LETTERS: &str = "hopline.dead-letters";
 const PARTITIONS: i32 = 3;
@@ -32,7 +34,7 @@ impl Broker {
     pub async fn start() -> Self {
         if std::env::var_os("HOPLINE_TEST_DURABLE_BROKER").is_none() {
             let cluster = MockCluster::new(1).unwrap();
-            for topic in [CLICKS, TOTALS, DEAD_LETTERS] {
+            for topic in [CLICKS, EU_CLICKS, TOTALS, LINKS, DEAD_LETTERS] {
                 cluster.create_topic(topic, PARTITIONS, 1).unwrap();
             }
             return Self { address: cluster.bootstrap_servers(), kind: Kind::Mock(cluster) };
@@ -40,7 +42,15 @@ impl Broker {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let (process, address) = (tansu(port, &folder).await, format!("127.0.0.1:{port}"));
         let mut create = hopline_command("hopline-ingest", folder.path());
-        create.args(["create-topics", "--replication", "1", "--kafka-brokers", &address, "--partitions"]);
+        create.args([
+            "create-topics",
+            "--kafka-eu-topic",
+            "--replication",
+            "1",
+            "--kafka-brokers",
+            &address,
+            "--partitions",
+        ]);
         stdout_of(create.arg(PARTITIONS.to_string()));
         Self { address, kind: Kind::Durable { process, port, folder } }
     }

@@ -1,15 +1,7 @@
-use std::process::Command;
-
-use hopline_tests::{Api, Origin, Process, eventually, free_port, hopline_command, stdout_of, visit};
+use hopline_tests::{
+    Api, Origin, Process, error_of, eventually, free_port, hopline_command, stdout_of, visit,
+};
 use serde_json::Value;
-
-/// Runs a command that must fail and print no result.
-#[track_caller]
-pub fn error_of(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(!output.status.success() && output.stdout.is_empty(), "{command:?} gave {output:?}");
-    String::from_utf8(output.stderr).unwrap()
-}
 
 #[tokio::test]
 async fn a_first_serve_says_how_to_get_a_key_and_commands_find_its_store_from_any_folder() {

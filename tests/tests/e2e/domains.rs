@@ -2,8 +2,8 @@ use hopline_tests::{client, eventually, send};
 use reqwest::Method;
 use serde_json::json;
 
-use crate::commands::error_of;
 use crate::stack::{Stack, UNCACHED};
+use hopline_tests::error_of;
 
 #[tokio::test]
 async fn each_domain_has_its_own_codes_and_answers_at_edge_and_origin() {

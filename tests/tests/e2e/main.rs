@@ -11,6 +11,7 @@ mod features;
 mod guards;
 mod idempotency;
 mod kv;
+mod life;
 mod listing;
 mod redirects;
 mod stack;

@@ -299,7 +299,7 @@ async fn expiry_is_decided_on_every_read_and_can_be_extended() {
 #[tokio::test]
 async fn changes_show_at_once_here_and_soon_on_another_instance() {
     let origin = Origin::start(&[]).await;
-    let other = Origin::start(&[("HOPLINE_DATA", &origin.settings["HOPLINE_DATA"])]).await;
+    let other = origin.sibling().await;
     assert_eq!(visit(&other.url, "my-link").await.status, 404);
     let code = origin.api.mint(json!({ "longUrl": PLAIN, "customAlias": "my-link" })).await;
     for url in [&origin.url, &other.url] {

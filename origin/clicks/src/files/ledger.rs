@@ -6,10 +6,9 @@ use std::io;
 use std::path::Path;
 
 use hopline_resolve::Millis;
-use hopline_store::sql::{self, Query};
-use hopline_store::{Store, now};
-use serde::Serialize;
-use sqlx::types::Json;
+use hopline_store::sql::{Columns, OnConflict, Row};
+use hopline_store::{Store, columns, now, sql};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Outcome;
@@ -19,7 +18,7 @@ use crate::logpush::LineCounts;
 const LEASE: Millis = 6_000;
 const MOST_LISTED: u32 = 1_000;
 
-#[derive(Clone, Debug, PartialEq, Eq, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogFile {
     /// The base name, which is the file's identity.
     pub name: String,
@@ -66,21 +65,35 @@ pub enum Standing {
     NameTaken(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
-#[sqlx(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 enum State {
     Begun,
     Counted,
     SetAside,
 }
 
-#[derive(sqlx::FromRow)]
 struct Entry {
-    #[sqlx(flatten)]
     file: LogFile,
     state: State,
     generation: i64,
     leased_until: Millis,
+}
+
+impl Entry {
+    fn from_row(row: &Row) -> Result<Self> {
+        let file = LogFile {
+            name: row.get("name")?,
+            location: row.get("location")?,
+            fingerprint: row.get("fingerprint")?,
+        };
+        Ok(Self {
+            file,
+            state: row.named("state")?,
+            generation: row.get("generation")?,
+            leased_until: row.get("leased_until")?,
+        })
+    }
 }
 
 pub(super) struct Claim {
@@ -114,7 +127,7 @@ pub struct Status {
     pub set_aside: Vec<SetAside>,
 }
 
-#[derive(Debug, Serialize, sqlx::FromRow)]
+#[derive(Debug, Serialize)]
 pub struct SetAside {
     pub location: String,
     pub reason: String,
@@ -134,11 +147,9 @@ impl Ledger {
     pub async fn unfinished_among(&self, files: Vec<LogFile>, redo: Redo) -> Result<Vec<LogFile>> {
         let mut entries = HashMap::new();
         for chunk in files.chunks(sql::CHUNK_ROWS) {
-            let mut query = Query::new("SELECT * FROM log_files WHERE");
-            sql::push_in(&mut query, "stem", chunk, |mut row, file| {
-                row.push_bind(file.stem());
-            });
-            let found: Vec<Entry> = query.build_query_as().fetch_all(self.store.readers()).await?;
+            let stems = sql::among("stem", chunk.iter().map(|file| [file.stem().into()]));
+            let found =
+                sql!("SELECT * FROM log_files WHERE ?", stems).all(&self.store, Entry::from_row).await?;
             entries.extend(found.into_iter().map(|entry| (entry.file.stem().to_owned(), entry)));
         }
         let now = now();
@@ -150,14 +161,15 @@ impl Ledger {
 
     /// Files that were begun or set aside, however old.
     pub async fn loose_ends(&self) -> Result<Vec<LogFile>> {
-        let query = sqlx::query_as("SELECT * FROM log_files WHERE state IN ('begun', 'set_aside')");
-        Ok(query.fetch_all(self.store.readers()).await?)
+        let query = sql!("SELECT * FROM log_files WHERE state IN ('begun', 'set_aside')");
+        query.all(&self.store, |row| Ok(Entry::from_row(row)?.file)).await
     }
 
     pub(super) async fn claim(&self, file: &LogFile, redo: Redo) -> Result<Result<Claim, Standing>> {
         let mut write = self.store.write().await?;
-        let query = sqlx::query_as("SELECT * FROM log_files WHERE stem = ?").bind(file.stem());
-        let entry: Option<Entry> = query.fetch_optional(write.connection()).await?;
+        write.lock("log_files", vec![columns! { stem: file.stem() }]).await?;
+        let query = sql!("SELECT * FROM log_files WHERE stem = ? AND state IS NOT NULL", file.stem());
+        let entry = query.optional(&mut write, Entry::from_row).await?;
         let now = now();
         match standing(file, entry.as_ref(), redo, now) {
             Standing::Due => {}
@@ -165,81 +177,67 @@ impl Ledger {
         }
         // From the clock, so that generations keep rising after an entry is pruned or the store restored.
         let generation = entry.as_ref().map_or(now, |entry| now.max(entry.generation + 1));
-        sqlx::query(
-            "REPLACE INTO log_files
-                 (stem, name, location, fingerprint, state, generation, leased_until, lines, updated_at)
-             VALUES (?, ?, ?, ?, 'begun', ?, ?, '{}', ?)",
-        )
-        .bind(file.stem())
-        .bind(&file.name)
-        .bind(&file.location)
-        .bind(&file.fingerprint)
-        .bind(generation)
-        .bind(now + LEASE)
-        .bind(now)
-        .execute(write.connection())
-        .await?;
+        let row = columns! {
+            stem: file.stem(), name: &file.name, location: &file.location, fingerprint: &file.fingerprint, state: "begun",
+            generation: generation, leased_until: now + LEASE, reason: None::<&str>, line_counts: "{}", updated_at: now,
+        };
+        let names: Vec<_> = row.iter().skip(1).map(|(name, _)| *name).collect();
+        write.insert("log_files", vec![row], OnConflict::Overwrite(&names)).await?;
         write.commit().await?;
         Ok(Ok(Claim { file: file.clone(), generation, replaces: entry.is_some() || redo != Redo::Nothing }))
     }
 
     pub(super) async fn renew(&self, claim: &Claim) -> Result<()> {
-        let mut query = Query::new("UPDATE log_files SET leased_until = ");
-        query.push_bind(now() + LEASE);
-        self.update_if_still_held(query, claim).await
+        self.update_if_still_held(columns! { leased_until: now() + LEASE }, claim).await
     }
 
     /// With no outcome, only frees the file.
     pub(super) async fn finish(&self, claim: &Claim, outcome: Option<&Outcome>) -> Result<()> {
-        let mut query = Query::new("UPDATE log_files SET leased_until = 0, updated_at = ");
-        query.push_bind(now());
-        match outcome {
-            Some(Outcome::Counted(lines)) => {
-                query.push(", state = 'counted', lines = ").push_bind(Json(lines))
-            }
-            Some(Outcome::SetAside(reason)) => {
-                query.push(", state = 'set_aside', reason = ").push_bind(reason)
-            }
-            Some(Outcome::Left(_)) | None => &mut query,
-        };
-        self.update_if_still_held(query, claim).await
+        let mut changes = columns! { leased_until: 0_i64, updated_at: now() };
+        changes.extend(match outcome {
+            Some(Outcome::Counted(lines)) => columns! { state: "counted", line_counts: sql::json(lines) },
+            Some(Outcome::SetAside(reason)) => columns! { state: "set_aside", reason: reason },
+            Some(Outcome::Left(_)) | None => Vec::new(),
+        });
+        self.update_if_still_held(changes, claim).await
     }
 
-    async fn update_if_still_held(&self, mut query: Query, claim: &Claim) -> Result<()> {
-        query
-            .push(" WHERE stem = ")
-            .push_bind(claim.file.stem())
-            .push(" AND generation = ")
-            .push_bind(claim.generation);
-        let mut write = self.store.write().await?;
-        query.build().execute(write.connection()).await?;
-        write.commit().await
+    async fn update_if_still_held(&self, changes: Columns<'_>, claim: &Claim) -> Result<()> {
+        let text = "UPDATE log_files SET ? WHERE stem = ? AND generation = ?";
+        self.store
+            .run(sql!(text, sql::assignments(changes), claim.file.stem(), claim.generation))
+            .await
+            .map(drop)
     }
 
     /// Counts cover the files finished from `since` on.
     pub async fn status(&self, since: Millis) -> Result<Status> {
-        let readers = self.store.readers();
-        let counted =
-            sqlx::query_scalar("SELECT lines FROM log_files WHERE state = 'counted' AND updated_at >= ?");
-        let counted: Vec<Json<LineCounts>> = counted.bind(since).fetch_all(readers).await?;
-        let begun = sqlx::query_scalar("SELECT COUNT(*) FROM log_files WHERE state = 'begun'");
-        let set_aside = sqlx::query_as(
+        let mut status = Status::default();
+        let add = |row: &Row| {
+            status.files_counted += 1;
+            row.json(0).map(|counts| status.lines.add(&counts))
+        };
+        sql!("SELECT line_counts FROM log_files WHERE state = 'counted' AND updated_at >= ?", since)
+            .each(&self.store, add)
+            .await?;
+        status.files_unfinished =
+            sql!("SELECT COUNT(*) FROM log_files WHERE state = 'begun'").number(&self.store).await? as u64;
+        let set_aside = sql!(
             "SELECT * FROM log_files WHERE state = 'set_aside' ORDER BY updated_at DESC LIMIT ?",
+            MOST_LISTED
         );
-        let mut lines = LineCounts::default();
-        counted.iter().for_each(|counts| lines.add(counts));
-        Ok(Status {
-            files_counted: counted.len() as u64,
-            files_unfinished: begun.fetch_one(readers).await?,
-            lines,
-            set_aside: set_aside.bind(MOST_LISTED).fetch_all(readers).await?,
-        })
+        status.set_aside = set_aside
+            .all(&self.store, |row| {
+                Ok(SetAside { location: row.get("location")?, reason: row.get("reason")? })
+            })
+            .await?;
+        Ok(status)
     }
 
     pub async fn forget_counted_before(&self, time: Millis) -> Result<()> {
-        let mut write = self.store.write().await?;
-        let query = sqlx::query("DELETE FROM log_files WHERE state = 'counted' AND updated_at < ?");
-        query.bind(time).execute(write.connection()).await?;
-        write.commit().await
+        self.store
+            .run(sql!("DELETE FROM log_files WHERE state = 'counted' AND updated_at < ?", time))
+            .await
+            .map(drop)
     }
 }

@@ -4,12 +4,14 @@
 mod clickhouse;
 mod sql;
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use hopline_kv_sync::{LedgerError, Traffic};
 use hopline_resolve::{LinkKey, Millis};
-use hopline_store::Store;
+use hopline_store::{Barrier, Store};
+use url::Url;
 
 use self::clickhouse::ClickHouse;
 use crate::stats::{Question, Sums};
@@ -21,47 +23,107 @@ const LOGS_THROUGH_DOCUMENT: &str = "clicks/logs-through";
 pub struct Sink {
     store: Store,
     clickhouse: Option<Arc<ClickHouse>>,
+    /// Takes the sampled clicks from the EU in place of the main one.
+    eu: Option<Arc<ClickHouse>>,
+}
+
+/// The first days, counted from the Unix epoch, for which each is still kept.
+#[derive(Clone, Copy, Debug)]
+pub struct Retention {
+    pub user_agents_from: i64,
+    pub details_from: i64,
+    pub totals_from: i64,
 }
 
 impl Sink {
     pub fn sql(store: Store) -> Self {
-        Self { store, clickhouse: None }
+        Self::new(store, None, None)
     }
 
     /// Connects, and makes its tables, on first use, so that links work while ClickHouse is down.
-    pub fn clickhouse(store: Store, url: &url::Url) -> Self {
-        Self { store, clickhouse: Some(Arc::new(ClickHouse::new(url))) }
+    pub fn new(store: Store, clickhouse: Option<&Url>, eu: Option<&Url>) -> Self {
+        let [clickhouse, eu] = [clickhouse, eu].map(|url| url.map(ClickHouse::new).map(Arc::new));
+        Self { store, clickhouse, eu }
     }
 
-    /// Writing a message again, or one of a superseded generation, changes nothing.
+    /// Writing a message again, or one of a superseded generation or an erased link, changes nothing.
     pub async fn write(&self, messages: &[Message]) -> Result<()> {
+        let keys: BTreeSet<_> = messages.iter().filter_map(Message::place).map(|(link, _)| link).collect();
+        let keys = Vec::from_iter(keys);
+        let barriers = self.store.barriers(&keys).await?;
+        let barred: HashMap<_, _> =
+            barriers.iter().map(|barrier| (&barrier.key, barrier.before_minute)).collect();
+        let is_kept = |message: &Message| {
+            barred.is_empty()
+                || message
+                    .place()
+                    .is_none_or(|(link, minute)| barred.get(&link).is_none_or(|first| minute >= *first))
+        };
+        let for_main =
+            only(messages, |message| is_kept(message) && !(self.eu.is_some() && message.is_eu_click()));
         match &self.clickhouse {
-            Some(clickhouse) => clickhouse.write(&self.store, messages).await?,
-            None => sql::write(&self.store, messages).await?,
+            Some(clickhouse) => clickhouse.write(&self.store, &for_main).await?,
+            None => sql::write(&self.store, &for_main).await?,
         }
-        let from_logs = messages.iter().filter(|message| !message.file.starts_with(direct::FILE_PREFIX));
-        if let Some(latest) = from_logs.filter_map(Message::place).map(|(_, minute)| minute).max() {
-            let latest = Some(latest.min(crate::minute_of(hopline_store::now())));
-            self.store
-                .update_document(LOGS_THROUGH_DOCUMENT, |known: &mut Option<Minute>| {
-                    *known = latest.max(*known)
-                })
+        if let Some(eu) = &self.eu {
+            eu.write(&self.store, &only(messages, |message| is_kept(message) && message.is_eu_click()))
                 .await?;
+        }
+        // An erasure may have come and gone while this was being written.
+        let mut raised = self.store.barriers(&keys).await?;
+        raised.retain(|barrier| barred.get(&barrier.key) != Some(&barrier.before_minute));
+        self.erase(&raised).await?;
+        self.note_progress(messages).await
+    }
+
+    async fn note_progress(&self, messages: &[Message]) -> Result<()> {
+        let from_logs = messages.iter().filter(|message| !message.file.starts_with(direct::FILE_PREFIX));
+        let Some(latest) = from_logs.filter_map(Message::place).map(|(_, minute)| minute).max() else {
+            return Ok(());
+        };
+        let latest = Some(latest.min(crate::minute_of(hopline_store::now())));
+        self.store
+            .update_document(LOGS_THROUGH_DOCUMENT, |known: &mut Option<Minute>| *known = latest.max(*known))
+            .await
+    }
+
+    /// Removes the clicks that these barriers forbid.
+    pub async fn erase(&self, barriers: &[Barrier]) -> Result<()> {
+        if barriers.is_empty() {
+            return Ok(());
+        }
+        // Whichever sink is in use, since the store may hold clicks from before ClickHouse.
+        sql::erase(&self.store, barriers).await?;
+        for clickhouse in self.clickhouse.iter().chain(&self.eu) {
+            clickhouse.erase(barriers).await?;
+        }
+        Ok(())
+    }
+
+    /// Removes what is older than it may be.
+    pub async fn thin(&self, retention: Retention) -> Result<()> {
+        sql::thin(&self.store, retention).await?;
+        for clickhouse in self.clickhouse.iter().chain(&self.eu) {
+            clickhouse.thin(retention).await?;
         }
         Ok(())
     }
 
     /// The end of the latest minute that a log file has given clicks for, if any has.
-    pub(crate) async fn logs_through(&self) -> Result<Option<Millis>> {
+    pub async fn logs_through(&self) -> Result<Option<Millis>> {
         let latest: Option<Minute> = self.store.document(LOGS_THROUGH_DOCUMENT).await?;
         Ok(latest.map(|minute| (minute + 1) * MINUTE))
     }
 
     pub(crate) async fn sums(&self, question: &Question) -> Result<Sums> {
-        match &self.clickhouse {
-            Some(clickhouse) => clickhouse.sums(question).await,
-            None => sql::sums(&self.store, question).await,
+        let mut sums = match &self.clickhouse {
+            Some(clickhouse) => clickhouse.sums(question).await?,
+            None => sql::sums(&self.store, question).await?,
+        };
+        if let Some(eu) = &self.eu {
+            sums.details.add_bytes(&eu.sums(question).await?.details.to_bytes()?)?;
         }
+        Ok(sums)
     }
 
     /// People's clicks of all time. A link with none may be left out.
@@ -80,6 +142,19 @@ impl Sink {
             None => sql::summarise(&self.store).await,
         }
     }
+}
+
+/// The messages that pass, and the generations of the others, which must still replace earlier ones.
+fn only(messages: &[Message], passes: impl Fn(&Message) -> bool) -> Cow<'_, [Message]> {
+    if messages.iter().all(&passes) {
+        return messages.into();
+    }
+    messages
+        .iter()
+        .filter(|message| passes(message))
+        .cloned()
+        .chain(Message::generations_of(messages))
+        .collect()
 }
 
 impl Traffic for Sink {

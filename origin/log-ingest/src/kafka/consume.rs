@@ -23,6 +23,14 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// A dead letter must fit the broker's limit, or it would block its partition.
 const LONGEST_DEAD_LETTER: usize = 256 << 10;
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Region {
+    /// Only the topic of clicks from the EU
+    Eu,
+    /// All but that
+    Other,
+}
+
 #[derive(Default)]
 struct Batch {
     messages: Vec<Message>,
@@ -31,13 +39,18 @@ struct Batch {
 }
 
 impl Kafka {
-    pub async fn consume(&self, sink: &Sink, stop: CancellationToken) -> Result<()> {
+    pub async fn consume(&self, sink: &Sink, only: Option<Region>, stop: CancellationToken) -> Result<()> {
         let group = format!("{}.sink", self.settings.kafka_prefix);
         let defaults = [("group.id", group.as_str()), ("auto.offset.reset", "earliest")];
         let consumer: StreamConsumer = self.client(&defaults, &[("enable.auto.commit", "false")])?;
-        consumer.subscribe(&[&self.topics.clicks, &self.topics.totals])?;
+        let others =
+            [&self.topics.clicks, &self.topics.totals].into_iter().filter(|_| only != Some(Region::Eu));
+        let eu = self.topics.eu_clicks.iter().filter(|_| only != Some(Region::Other));
+        let topics: Vec<_> = others.chain(eu).map(String::as_str).collect();
+        anyhow::ensure!(!topics.is_empty(), "`--only eu` needs `kafka_eu_topic`");
+        consumer.subscribe(&topics)?;
         let producer = self.producer()?;
-        tracing::info!("consuming {} and {}", self.topics.clicks, self.topics.totals);
+        tracing::info!("consuming {}", topics.join(", "));
         let consume_for_ever = async {
             loop {
                 let mut batch = receive(&consumer).await?;

@@ -2,9 +2,11 @@
 
 mod consume;
 mod produce;
+mod relay;
 mod tail;
 
 use anyhow::{Context, Result, bail, ensure};
+pub use consume::Region;
 use hopline_settings::KafkaSettings;
 pub use produce::Producer;
 use rdkafka::ClientConfig;
@@ -22,7 +24,9 @@ const UNREACHABLE: &str =
 #[derive(Clone)]
 struct Topics {
     clicks: String,
+    eu_clicks: Option<String>,
     totals: String,
+    links: String,
     dead_letters: String,
 }
 
@@ -35,8 +39,13 @@ impl Kafka {
     pub fn new(settings: KafkaSettings) -> Result<Self> {
         ensure!(!settings.kafka_brokers.is_empty(), "set `kafka_brokers` to a broker's HOST:PORT");
         let topic = |name| format!("{}.{name}", settings.kafka_prefix);
-        let topics =
-            Topics { clicks: topic("clicks"), totals: topic("totals"), dead_letters: topic("dead-letters") };
+        let topics = Topics {
+            clicks: topic("clicks"),
+            eu_clicks: settings.kafka_eu_topic.then(|| topic("clicks-eu")),
+            totals: topic("totals"),
+            links: topic("links"),
+            dead_letters: topic("dead-letters"),
+        };
         Ok(Self { settings, topics })
     }
 
@@ -59,9 +68,10 @@ impl Kafka {
 
     pub async fn create_topics(&self, partitions: i32, replication: i32) -> Result<()> {
         let admin: AdminClient<DefaultClientContext> = self.client(&[], &[])?;
-        let Topics { clicks, totals, dead_letters } = &self.topics;
-        let topics = [clicks, totals, dead_letters]
-            .map(|name| NewTopic::new(name, partitions, TopicReplication::Fixed(replication)));
+        let Topics { clicks, eu_clicks, totals, links, dead_letters } = &self.topics;
+        let names = [clicks, totals, links, dead_letters].into_iter().chain(eu_clicks);
+        let topics: Vec<_> =
+            names.map(|name| NewTopic::new(name, partitions, TopicReplication::Fixed(replication))).collect();
         let options = AdminOptions::new().request_timeout(Some(std::time::Duration::from_secs(20)));
         for outcome in admin.create_topics(&topics, &options).await.context(UNREACHABLE)? {
             match outcome {

@@ -47,14 +47,19 @@ impl Producer {
 
 impl Output for Producer {
     async fn deliver(&self, messages: &[Message]) -> hopline_clicks::Result<()> {
+        let Topics { clicks, eu_clicks, totals, .. } = &self.topics;
+        // A generation may have clicks for only one of two topics, and the other must hear of it too.
+        let generations: Vec<_> = Message::generations_of(messages).filter(|_| eu_clicks.is_some()).collect();
         let mut sends = Vec::with_capacity(messages.len());
-        for message in messages {
-            if !matches!(message.event, Event::Total(_)) {
-                sends.push(self.send_message(&self.topics.clicks, message));
-            }
-            if !matches!(message.event, Event::Click(_)) {
-                sends.push(self.send_message(&self.topics.totals, message));
-            }
+        for message in messages.iter().chain(&generations) {
+            let topics = match message.event {
+                Event::Click(_) => {
+                    [eu_clicks.as_ref().filter(|_| message.is_eu_click()).or(Some(clicks)), None, None]
+                }
+                Event::Total(_) => [Some(totals), None, None],
+                Event::File => [Some(clicks), Some(totals), eu_clicks.as_ref()],
+            };
+            sends.extend(topics.into_iter().flatten().map(|topic| self.send_message(topic, message)));
         }
         try_join_all(sends).await.map(drop)
     }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use hopline_resolve::LinkKey;
 use hopline_store::{BanKind, LinkFilter, Status};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -56,7 +55,7 @@ pub struct BanView {
 pub async fn queue(links: &Links, clicks: &Clicks) -> Result<Queue, Problem> {
     let (mut keys, mut reports) = (Vec::new(), HashMap::<_, Vec<_>>::new());
     for report in links.store.reports(MOST_LISTED).await? {
-        let key = LinkKey::new(report.code, report.domain);
+        let key = report.key;
         if !reports.contains_key(&key) {
             keys.push(key.clone());
         }

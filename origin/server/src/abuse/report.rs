@@ -11,7 +11,6 @@ use hopline_resolve::{PAGE_HEADERS, html};
 use hopline_store::{Report, State};
 use http::{StatusCode, Uri};
 use serde::Deserialize;
-use uuid::Uuid;
 
 use crate::app::{App, AppState};
 use crate::http::{Client, Problem, read_form, with_body};
@@ -80,9 +79,8 @@ async fn file(app: &App, client: &Client, form: &Form) -> Result<(), Problem> {
     if matches!(app.store.link(&key).await?.ok_or_else(unknown)?.state, State::Blocked | State::Deleted) {
         return Ok(());
     }
-    let (code, domain, created_at) = (key.code, key.domain, hopline_store::now());
     Ok(app
         .store
-        .insert_report(&Report { code, domain, id: Uuid::now_v7(), reason, details, contact, created_at })
+        .insert_report(Report { key, reason, details, contact, created_at: hopline_store::now() })
         .await?)
 }

@@ -11,6 +11,7 @@ use crate::http::Problem;
 use crate::links::Links;
 
 const DOCUMENT: &str = "abuse/sweep";
+pub(super) const LISTED: &str = " is on a block list";
 const ACTOR: &str = "block list";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,11 +40,9 @@ pub async fn sweep(links: &Links) -> Result<u64, Problem> {
         let page = links.store.links_from(after.as_ref()).await?;
         let Some(last) = page.last() else { break };
         after = Some(last.key.clone());
-        let listed = page.into_iter().filter(|link| reason_to_block(link, &lists).is_some());
+        let listed = page.into_iter().filter(|link| !listings(link, &lists).is_empty());
         let block = |link: &mut Link| {
-            if let Some(reason) = reason_to_block(link, &lists) {
-                link.restrain(State::Blocked, &reason);
-            }
+            listings(link, &lists).iter().for_each(|reason| link.restrain(State::Blocked, reason))
         };
         count += links.change_each(listed.map(|link| link.key).collect(), ACTOR, block).await?;
         if saved_at.elapsed().as_secs() >= 5 {
@@ -64,12 +63,15 @@ pub async fn sweep(links: &Links) -> Result<u64, Problem> {
     Ok(count)
 }
 
-/// None for an entry that an admin has released this link from.
-fn reason_to_block(link: &Link, lists: &Lists) -> Option<String> {
-    let mut reasons = link.content.urls().filter_map(|url| match lists.listing(&Url::parse(url).ok()?) {
-        Listing::Blocked(entry) => Some(format!("{entry} is on a block list")),
+pub(super) async fn order_sweep(links: &Links) -> Result<(), Problem> {
+    Ok(links.store.update_document(DOCUMENT, |progress| *progress = Progress::default()).await?)
+}
+
+/// The reasons to block a link, but for those that an admin has released it from.
+pub(super) fn listings(link: &Link, lists: &Lists) -> Vec<String> {
+    let reasons = link.content.urls().filter_map(|url| match lists.listing(&Url::parse(url).ok()?) {
+        Listing::Blocked(entry) => Some(format!("{entry:.200}{LISTED}")),
         Listing::Allowed | Listing::Unlisted => None,
     });
-    let (reason, last) = (reasons.next()?, link.review.as_ref().map(|review| &review.reason));
-    (!matches!(link.state, State::Blocked | State::Deleted) && last != Some(&reason)).then_some(reason)
+    reasons.filter(|reason| !link.is_pardoned_for(reason)).collect()
 }

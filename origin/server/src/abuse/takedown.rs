@@ -5,10 +5,11 @@ use hopline_store::{Ban, BanKind, Link, State, Walk};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::sweep::LISTED;
 use crate::http::Problem;
 use crate::keys::Caller;
 use crate::links::{Links, one_line, with_scheme};
-use crate::redirect::POLL;
+use crate::lookup::POLL;
 
 const LONGEST_REASON: usize = 256;
 
@@ -63,23 +64,27 @@ pub async fn take_down(links: &Links, admin: &Caller, target: Target) -> Result<
     }
 }
 
-/// Gives how many links it restored. For a destination or an owner, those are the ones that its ban blocked.
+/// Gives how many links it restored. For a destination or an owner, those are the ones that only its ban
+/// blocked, or only a list entry that has since been removed.
 pub async fn release(links: &Links, admin: &Caller, target: Target) -> Result<u64, Problem> {
     match target.reach(links, admin).await? {
         Reach::Link(key) => links.change_each(vec![key], &admin.name, Link::release).await,
         Reach::All(kind, name) => {
             links.store.remove_ban(kind, &name).await?;
             links.cache.reload_rules().await?;
-            let (own_cause, bans) = (cause(kind, &name), links.cache.bans());
+            let (own_cause, lists) = (cause(kind, &name), links.screen.lists());
             let release = |link: &mut Link| {
-                if link.restraint().is_some_and(|reason| reason.starts_with(&own_cause)) {
-                    link.release();
-                    if let Some(other) = bans.against(link) {
-                        link.restrain(State::Blocked, &cause(other.kind, &other.name));
-                    }
-                }
+                let listed = super::sweep::listings(link, &lists);
+                let is_delisted = |reason: &str| {
+                    kind == BanKind::Destination
+                        && reason.ends_with(LISTED)
+                        && !listed.iter().any(|still| still == reason)
+                };
+                link.unblock(|reason| reason.starts_with(&own_cause) || is_delisted(reason));
             };
-            change_all(links, admin, walk(links, kind, &name), release).await
+            let count = change_all(links, admin, walk(links, kind, &name), release).await?;
+            // A command may have been given other lists than the servers.
+            super::sweep::order_sweep(links).await.map(|()| count)
         }
     }
 }
@@ -116,11 +121,7 @@ impl Target {
     async fn reach(self, links: &Links, admin: &Caller) -> Result<Reach, Problem> {
         match (self.code, self.domain, self.destination, self.owner) {
             (Some(code), domain, None, None) => {
-                let key = match domain {
-                    None if code.contains('/') => links.key_of_short_url(&code)?,
-                    domain => links.key(code, domain.as_deref())?,
-                };
-                Ok(Reach::Link(links.read(admin, &key).await?.key))
+                Ok(Reach::Link(links.named(admin, code, domain.as_deref()).await?.key))
             }
             (None, None, Some(text), None) => Ok(Reach::All(BanKind::Destination, domain_named(&text)?)),
             (None, None, None, Some(owner)) if (1..=128).contains(&owner.trim().len()) => {

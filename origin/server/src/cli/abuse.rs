@@ -61,7 +61,8 @@ impl Abuse {
                 output.print(json!({ "links": count }), format_args!("Links taken down: {count}"))
             }
             Self::Release(Order { target, settings }) => {
-                let count = abuse::release(&open(settings).await?, &admin, target).await?;
+                let count =
+                    abuse::release(&Links::without_server(store, settings).await?, &admin, target).await?;
                 output.print(json!({ "links": count }), format_args!("Links released: {count}"))
             }
             Self::Dismiss { link, settings } => {

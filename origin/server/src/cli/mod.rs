@@ -5,8 +5,10 @@ mod clicks;
 mod domain;
 mod key;
 mod kv;
+mod life;
 mod serve;
 mod shorten;
+mod store;
 
 use std::io::Write;
 
@@ -30,8 +32,16 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    InStore(Box<InStore>),
+    #[command(flatten)]
+    OnStore(store::StoreCommand),
+}
+
+#[derive(Subcommand)]
+enum InStore {
     /// Run the server
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Manage API keys
     #[command(subcommand)]
     Key(key::Key),
@@ -48,22 +58,49 @@ enum Command {
     /// Count clicks from log files
     #[command(subcommand)]
     Clicks(clicks::Clicks),
+    /// Run one of the server's background jobs, once
+    Job(life::RunJob),
+    /// Erase a link or an owner, for good
+    Erase(life::Erase),
+    /// Look after the subscribers to link events
+    #[command(subcommand)]
+    Events(life::Events),
+    /// Make generated codes 8 characters long from now on
+    LengthenCodes,
 }
 
 pub async fn run(cli: Cli) -> Result<()> {
-    let store = cli.store.open().await?;
     let output = Output { json: cli.json };
-    let outcome = match cli.command {
-        Command::Serve(serve) => serve.run(&store, &cli.store).await,
-        Command::Clicks(clicks) => clicks.run(&store, output).await,
-        Command::Abuse(abuse) => abuse.run(&store, output).await,
-        Command::Kv(kv) => kv.run(&store, output).await,
-        Command::Domain(domain) => domain.run(&store, output).await,
-        Command::Key(key) => key.run(&store, output).await,
-        Command::Shorten(shorten) => shorten.run(&store, output).await,
+    let command = match cli.command {
+        Command::OnStore(command) => return command.run(&cli.store, output).await,
+        Command::InStore(command) => *command,
+    };
+    let store = cli.store.open().await?;
+    let outcome = match command {
+        InStore::Serve(serve) => serve.run(&store, &cli.store).await,
+        InStore::Clicks(clicks) => clicks.run(&store, output).await,
+        InStore::Abuse(abuse) => abuse.run(&store, output).await,
+        InStore::Kv(kv) => kv.run(&store, output).await,
+        InStore::Domain(domain) => domain.run(&store, output).await,
+        InStore::Key(key) => key.run(&store, output).await,
+        InStore::Shorten(shorten) => shorten.run(&store, output).await,
+        InStore::Job(job) => job.run(&store, output).await,
+        InStore::Erase(erase) => erase.run(&store, output).await,
+        InStore::Events(events) => events.run(&store, output).await,
+        InStore::LengthenCodes => lengthen_codes(&store, output).await,
     };
     store.close().await;
     outcome
+}
+
+async fn lengthen_codes(store: &hopline_store::Store, output: Output) -> Result<()> {
+    let changed = crate::codes::lengthen(store).await?;
+    let text = if changed {
+        "New codes have 8 characters from now on."
+    } else {
+        "New codes have 8 characters already."
+    };
+    output.print(serde_json::json!({ "changed": changed }), text)
 }
 
 #[derive(Clone, Copy)]

@@ -2,16 +2,14 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use hopline_clicks::Sink;
 use hopline_clicks::direct::DirectClicks;
 use hopline_kv_sync::Publisher;
 use hopline_settings::{
-    AnonymousSettings, LimitSettings, LinkSettings, PublishingSettings, SamplingSettings, ServerSettings,
-    SinkSettings, StoreSettings,
+    AnonymousSettings, LifeSettings, LimitSettings, LinkSettings, PublishingSettings, SamplingSettings,
+    ServerSettings, SinkSettings, StoreSettings,
 };
 use hopline_store::Store;
 use tokio::net::TcpListener;
@@ -20,12 +18,12 @@ use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
 use crate::http::Door;
+use crate::life::Life;
 use crate::limits::Limits;
 use crate::links::{Anonymous, Links, PUBLIC_URL_DOCUMENT};
-use crate::redirect::{LinkCache, Redirector, follow_changes};
+use crate::lookup::{LinkCache, Sources};
+use crate::redirect::Redirector;
 use crate::stats::Clicks;
-
-const TIDY_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct Serve {
@@ -39,6 +37,8 @@ pub struct Serve {
     anonymous: AnonymousSettings,
     #[command(flatten)]
     limits: LimitSettings,
+    #[command(flatten)]
+    life: LifeSettings,
     #[command(flatten)]
     sampling: SamplingSettings,
     #[command(flatten)]
@@ -55,14 +55,14 @@ impl Serve {
         let public_url = self.links.public_url.clone().unwrap_or_else(|| url_of(address));
 
         let mirrors = crate::kv::adopt_mirrors(store, &self.publishing).await?;
-        let cache =
-            Arc::new(LinkCache::new(store.clone(), u64::from(self.server.cache_megabytes) << 20).await?);
+        let sources = Sources::open(store, &self.links.cache, self.server.replica_url.as_ref()).await?;
+        let limits = Arc::new(Limits::new(self.limits, sources.valkey.clone()));
+        let cache = Arc::new(LinkCache::new(sources, u64::from(self.server.cache_megabytes) << 20).await?);
         let sink = self.sink.open(store);
         let direct = Arc::new(DirectClicks::new(sink.clone(), self.sampling.sampling()));
-        let (limits, door) = (Arc::new(Limits::new(self.limits)), Door::new(&self.server, &public_url)?);
-        let app = Arc::new(App {
-            store: store.clone(),
-            links: Links::open(
+        let door = Door::new(&self.server, &public_url)?;
+        let links = Arc::new(
+            Links::open(
                 store.clone(),
                 Arc::clone(&cache),
                 Arc::clone(&limits),
@@ -70,18 +70,24 @@ impl Serve {
                 public_url.clone(),
             )
             .await?,
+        );
+        let app = Arc::new(App {
+            store: store.clone(),
+            life: Life::new(Arc::clone(&links), sink.clone(), self.life)?,
             redirector: Redirector::new(
                 store.clone(),
-                Arc::clone(&cache),
+                cache,
                 Arc::clone(&direct),
                 Arc::clone(&limits),
                 &self.server,
             )?,
             clicks: Clicks { sink: sink.clone(), direct: Arc::clone(&direct) },
             anonymous: Anonymous::new(self.anonymous)?,
+            links,
             limits,
         });
 
+        app.life.webhooks.subscribe(store).await?;
         app.links.policy().check_public_url()?;
         store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
 
@@ -91,16 +97,16 @@ impl Serve {
         for mirror in mirrors {
             jobs.spawn(Publisher::new(mirror, sink.clone()).run(stop_jobs.clone()));
         }
-        let upkeep = futures_util::future::join4(
-            follow_changes(store.clone(), cache),
-            tidy(store.clone(), sink),
-            Arc::clone(&app.links.screen).follow_files(),
-            sweep(Arc::clone(&app)),
-        );
-        let upkeep = tokio::spawn(upkeep);
+        let mut upkeep = JoinSet::new();
+        let (cache, for_jobs) = (Arc::clone(&app.links.cache), Arc::clone(&app));
+        upkeep.spawn(async move { cache.follow_changes().await });
+        upkeep.spawn(Arc::clone(&app.links.screen).follow_files());
+        if self.server.jobs {
+            upkeep.spawn(async move { crate::jobs::run_all(&for_jobs.life).await });
+        }
 
         tracing::info!("listening on http://{address}");
-        tracing::info!("short URLs start with {public_url}; the store is {}", location.file()?.display());
+        tracing::info!("short URLs start with {public_url}; the store is {}", location.location()?);
         if store.api_keys().await?.iter().all(|key| key.revoked_at.is_some()) {
             let store_flag = location.as_flag();
             tracing::info!(
@@ -109,7 +115,7 @@ impl Serve {
         }
         crate::http::serve(listener, door, app, stop_serving).await;
 
-        upkeep.abort();
+        upkeep.shutdown().await;
         stop_jobs.cancel();
         jobs.join_all().await;
         Ok(())
@@ -121,33 +127,5 @@ fn url_of(address: SocketAddr) -> String {
         format!("http://localhost:{}", address.port())
     } else {
         format!("http://{address}")
-    }
-}
-
-async fn tidy(store: Store, sink: Sink) {
-    loop {
-        if let Err(error) = store.prune(hopline_store::now()).await {
-            tracing::warn!("cannot remove old bookkeeping rows: {error}");
-        }
-        if let Err(error) = sink.summarise().await {
-            tracing::warn!("cannot summarise past days' clicks: {error}");
-        }
-        tokio::time::sleep(TIDY_INTERVAL).await;
-    }
-}
-
-async fn sweep(app: Arc<App>) {
-    loop {
-        let swept = async {
-            if crate::abuse::sweep_is_due(&app.links).await? {
-                crate::jobs::alone(&app.store, "sweep", async { Ok(crate::abuse::sweep(&app.links).await?) })
-                    .await?;
-            }
-            anyhow::Ok(())
-        };
-        if let Err(error) = swept.await {
-            tracing::warn!("cannot check links against the block lists: {error}");
-        }
-        tokio::time::sleep(Duration::from_secs(2)).await;
     }
 }

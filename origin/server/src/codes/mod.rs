@@ -1,10 +1,12 @@
 //! Making codes: generated ones, private ones, and the rules for aliases.
 
 pub mod alias;
+mod counter;
 mod generator;
 mod permutation;
 mod words;
 
+pub use counter::{ids_issued, jump_past_lost_ids, lengthen};
 pub use generator::Generator;
 
 const BASE62: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";

@@ -32,8 +32,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-
-    const FIRST_LONG_ID: u64 = 62_u64.pow(7);
+    use crate::codes::counter::FIRST_LONG_ID;
 
     /// If this changes, a store's counter would issue its old codes again.
     #[test]

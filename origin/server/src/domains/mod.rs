@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use crate::http::Problem;
 use crate::links::{Links, Policy};
-use crate::redirect::POLL;
+use crate::lookup::POLL;
 
 /// How the default domain, whose stored host is empty, is addressed.
 pub const DEFAULT: &str = "default";
@@ -68,20 +68,27 @@ pub async fn set(links: &Links, name: &str, settings: Settings) -> Result<Domain
 }
 
 pub async fn remove(links: &Links, name: &str) -> Result<(), Problem> {
-    let host = host_named(name, &links.policy())?;
-    if host.is_empty() || links.store.domains().await?.domain_of(&host).is_empty() {
+    let (host, domains) = (host_named(name, &links.policy())?, links.store.domains().await?);
+    if domains.domain_of(&host).is_empty() {
         return Err(Problem::new(
             StatusCode::NOT_FOUND,
             "not_found",
             format!("`{name}` is not a domain that was added."),
         ));
     }
-    if !links.store.remove_unused_domain(&host).await? {
-        let detail =
-            format!("{host} has links, so it stays: without it, their addresses would lead to other links.");
-        return Err(Problem::new(StatusCode::CONFLICT, "domain_in_use", detail));
+    if !links.store.domain_has_links(&host).await? {
+        links.store.remove_domain(&host).await?;
+        links.cache.reload_rules().await?;
+        // Links and domains lie on different shards, so a mint may have slipped in meanwhile.
+        tokio::time::sleep(2 * POLL).await;
+        if !links.store.domain_has_links(&host).await? {
+            return Ok(());
+        }
+        links.store.put_domain(&host, domains.settings(&host)).await?;
     }
-    Ok(links.cache.reload_rules().await?)
+    let detail =
+        format!("{host} has links, so it stays: without it, their addresses would lead to other links.");
+    Err(Problem::new(StatusCode::CONFLICT, "domain_in_use", detail))
 }
 
 /// The host as it is stored. The public URL's own host is the default domain, and never a second one.

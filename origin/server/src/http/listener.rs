@@ -20,8 +20,8 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
-use super::Problem;
 use super::client::{Arrival, Client, Trust};
+use super::{Problem, Work};
 use crate::app::App;
 
 /// Also ends idle connections. Longer than load balancers' usual 60 s, so that they close first.
@@ -55,9 +55,7 @@ impl Door {
     }
 
     fn refusal(&self, client: &Client, path: &str) -> Option<Response> {
-        let is_open = !self.requires_edge_secret
-            || client.arrival == Arrival::Edge
-            || matches!(path, "/-/health" | "/-/ready");
+        let is_open = !self.requires_edge_secret || client.arrival == Arrival::Edge || is_health_route(path);
         let detail = "This server answers only through its edge. Use the public address.";
         (!is_open)
             .then(|| Problem::new(StatusCode::FORBIDDEN, "edge_secret_required", detail).into_response())
@@ -105,8 +103,7 @@ impl Site {
             (None, Route::Origin) => {
                 request.extensions.insert(client);
                 // Boxed, so that a visit's future does not carry the router's.
-                let routed = Box::pin(self.router.clone().oneshot(Request::from_parts(request, body)));
-                with_own_route_headers(routed.await?)
+                with_own_route_headers(Box::pin(self.own_route(Request::from_parts(request, body))).await?)
             }
         };
         if let Some(hsts) = &self.door.hsts {
@@ -114,6 +111,18 @@ impl Site {
         }
         Ok(response)
     }
+
+    async fn own_route(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
+        let turn = self.app.redirector.load.admit(Work::Api);
+        if turn.is_none() && !is_health_route(request.uri().path()) {
+            return Ok(Problem::later("The server is overloaded. Try again shortly.").into_response());
+        }
+        self.router.clone().oneshot(request).await
+    }
+}
+
+fn is_health_route(path: &str) -> bool {
+    matches!(path, "/-/health" | "/-/ready")
 }
 
 fn with_own_route_headers(mut response: Response) -> Response {

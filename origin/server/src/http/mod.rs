@@ -4,6 +4,7 @@ mod client;
 mod health;
 mod input;
 mod listener;
+mod load;
 mod problem;
 mod router;
 
@@ -13,6 +14,7 @@ use axum::response::Response;
 pub use client::{Arrival, Client, host_of};
 pub use input::{Code, Params, decode, read_form, read_json};
 pub use listener::{Door, serve};
+pub use load::{Load, Work};
 pub use problem::Problem;
 
 pub fn with_body(

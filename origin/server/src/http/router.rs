@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{Problem, health};
 use crate::app::App;
-use crate::{abuse, domains, kv, links, stats};
+use crate::{abuse, domains, kv, life, links, stats};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -29,6 +29,7 @@ pub fn router(app: Arc<App>) -> Router {
         .merge(domains::routes())
         .merge(kv::routes())
         .merge(abuse::routes())
+        .merge(life::routes())
         .merge(health::routes())
         .split_for_parts();
     describe_shared_behaviour(&mut document);

@@ -2,11 +2,20 @@
 
 mod window;
 
+use std::sync::Arc;
+
 use hopline_settings::{LimitSettings, Rate};
 use http::StatusCode;
 
 use self::window::Windows;
 use crate::http::Problem;
+use crate::valkey::Valkey;
+
+/// As `Windows::take` does it. Gives the seconds to wait, or 0.
+const TAKE: &str = "redis.call('SET', KEYS[1], 0, 'NX', 'EX', ARGV[3])
+if redis.call('GET', KEYS[1]) + ARGV[1] > 0 + ARGV[2] then return math.max(redis.call('TTL', KEYS[1]), 1) end
+redis.call('INCRBY', KEYS[1], ARGV[1])
+return 0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Limit {
@@ -24,19 +33,32 @@ pub enum Limit {
 pub struct Limits {
     settings: Option<LimitSettings>,
     windows: Windows,
+    valkey: Option<Arc<Valkey>>,
 }
 
 impl Limits {
-    pub fn new(settings: LimitSettings) -> Self {
-        Self { settings: Some(settings).filter(|settings| settings.rate_limits), ..Self::default() }
+    pub fn new(settings: LimitSettings, valkey: Option<Arc<Valkey>>) -> Self {
+        Self { settings: Some(settings).filter(|settings| settings.rate_limits), valkey, ..Self::default() }
     }
 
     /// Counts `cost` against the subject, unless that would pass the limit.
     pub async fn take(&self, limit: Limit, subject: &str, cost: usize) -> Result<(), Problem> {
         let (Rate::Per { count, seconds }, 1..) = (self.rate(limit).0, cost) else { return Ok(()) };
         let cost = u32::try_from(cost).unwrap_or(u32::MAX);
-        let taken = self.windows.take(limit, subject, cost, (count, seconds), hopline_store::now());
+        let now = hopline_store::now();
+        // Counted here too, so that a limit still holds on each instance while the shared cache is down.
+        let taken = match self.take_shared(limit, subject, [cost, count, seconds]).await {
+            None => self.windows.take(limit, subject, cost, (count, seconds), now),
+            Some(0) => self.windows.take(limit, subject, cost, (count, seconds), now).or(Ok(())),
+            Some(wait) => Err(self.windows.refuse(limit, subject, wait, now)),
+        };
         taken.map_err(|wait| self.refusal(limit, wait))
+    }
+
+    async fn take_shared(&self, limit: Limit, subject: &str, arguments: [u32; 3]) -> Option<u32> {
+        let valkey = self.valkey.as_ref()?;
+        let name = valkey.name(&format!("limit:{limit:?}:{subject}"));
+        valkey.ask(redis::cmd("EVAL").arg(TAKE).arg(1).arg(name).arg(&arguments)).await
     }
 
     /// Refuses a subject that has been refused in its present window. It counts nothing.

@@ -53,6 +53,14 @@ impl Windows {
         })
     }
 
+    /// Remembers a refusal by the fleet's count, and gives its wait back.
+    pub fn refuse(&self, limit: Limit, subject: &str, wait: u32, now: Millis) -> u32 {
+        self.update(limit, subject, |window| {
+            (window.ends_at, window.has_refused) = (now + Millis::from(wait) * 1_000, true)
+        });
+        wait
+    }
+
     pub fn refused_for(&self, limit: Limit, subject: &str, now: Millis) -> Option<u32> {
         let window = self.0.get(&(limit, subject.to_owned()))?;
         let window = window.lock().unwrap_or_else(PoisonError::into_inner);

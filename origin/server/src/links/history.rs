@@ -23,7 +23,7 @@ pub struct History {
 #[derive(Serialize, ToSchema)]
 #[schema(as = HistoryEntry)]
 struct Entry {
-    /// 1 is the link's creation.
+    /// The last entry is the link's creation.
     version: i64,
     at: Time,
     /// An API key's name and id, or `command line`.
@@ -37,14 +37,20 @@ impl Links {
     pub async fn history(&self, link: Link, cursor: Option<i64>) -> Result<History, Problem> {
         let revisions = self.store.history(&link.key, cursor.unwrap_or(i64::MAX), PAGE).await?;
         let next_cursor = revisions.get(PAGE as usize - 1).map(|last| last.version.to_string());
+        let first_version =
+            revisions.last().map_or(cursor.unwrap_or(link.version + 1), |oldest| oldest.version) - 1;
         let edits = revisions.into_iter().map(|edit| Entry {
             version: edit.version,
             at: Time(edit.changed_at),
             by: edit.actor,
             changes: edit.changes,
         });
-        let creation =
-            Entry { version: 1, at: Time(link.created_at), by: link.created_by, changes: json!({}) };
+        let creation = Entry {
+            version: first_version,
+            at: Time(link.created_at),
+            by: link.created_by,
+            changes: json!({}),
+        };
         Ok(History { items: edits.chain(next_cursor.is_none().then_some(creation)).collect(), next_cursor })
     }
 

@@ -109,11 +109,13 @@ pub struct Draft {
     pub naming: Naming,
     pub domain: String,
     pub reuse: bool,
+    pub has_default_lifetime: bool,
     /// Why it must wait for review, if it must.
     pub hold: Option<String>,
     pub content: Content,
 }
 
+#[derive(Debug)]
 pub enum Naming {
     Generated,
     Private,
@@ -145,6 +147,13 @@ impl NewLink {
         if let Some(expiry) = expires_at.filter(|expiry| expiry.0 <= now) {
             return Err(Problem::invalid("invalid_expiry", "expiresAt", format!("{expiry} is in the past.")));
         }
+        let lifetime = policy.settings.default_lifetime_days.filter(|_| expires_at.is_none());
+        let has_default_lifetime = lifetime.is_some();
+        if let Some(days) = lifetime {
+            content.expires_at = Some(
+                content.routing.starts_at.unwrap_or(now).max(now) + Millis::from(days) * hopline_store::DAY,
+            );
+        }
         let naming = match (custom_alias, private.unwrap_or_default()) {
             (None, false) => Naming::Generated,
             (None, true) => Naming::Private,
@@ -163,6 +172,7 @@ impl NewLink {
             naming,
             domain: domain_named(&domain.unwrap_or_default(), policy)?,
             reuse,
+            has_default_lifetime,
             hold: None,
             content,
         })

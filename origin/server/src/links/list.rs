@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use hopline_store::{Link, LinkFilter, Position};
+use hopline_store::{Link, LinkFilter, Position, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
@@ -23,6 +23,10 @@ const LONGEST_SEARCH: usize = 256;
 pub struct ListParams {
     owner: Option<String>,
     tag: Option<String>,
+    #[param(inline)]
+    status: Option<Status>,
+    /// A configured domain, or `default`. By default, all.
+    domain: Option<String>,
     /// The start of a code, of a destination's host, or of a word in the title.
     q: Option<String>,
     /// The `nextCursor` of the page before.
@@ -61,9 +65,14 @@ impl Links {
             return Ok(LinkPage::default());
         }
         let owner = params.owner.or_else(|| caller.confined_to().map(Into::into));
+        let domain =
+            params.domain.map(|name| super::input::domain_named(&name, &self.policy())).transpose()?;
         let mut links = self
             .store
-            .list_links(&LinkFilter { owner, tag: params.tag, text, before, status: None }, limit + 1)
+            .list_links(
+                &LinkFilter { owner, tag: params.tag, text, before, status: params.status, domain },
+                limit + 1,
+            )
             .await?;
         let more = links.len() > limit as usize;
         links.truncate(limit as usize);

@@ -2,7 +2,7 @@
 
 use futures_util::{StreamExt, stream};
 use hopline_resolve::{LinkKey, Route, route};
-use hopline_store::{Change, Link, State};
+use hopline_store::{Link, Stage, State};
 use http::StatusCode;
 
 use super::input::{LinkPatch, Switch, domain_named};
@@ -11,7 +11,7 @@ use crate::http::Problem;
 use crate::keys::Caller;
 
 /// Enough to share commits, and few enough that a mint does not wait long behind them.
-const CHANGES_AT_ONCE: usize = 32;
+pub const CHANGES_AT_ONCE: usize = 32;
 
 impl Links {
     pub fn key(&self, code: String, domain: Option<&str>) -> Result<LinkKey, Problem> {
@@ -35,6 +35,16 @@ impl Links {
         match route(path) {
             Route::Code(code) => Ok(LinkKey::new(code, self.cache.domain_of(host))),
             Route::Origin | Route::NoCode => Err(not_found()),
+        }
+    }
+
+    /// For what an admin does to one link. A destination pasted by mistake must not pass for a short URL.
+    pub async fn named(&self, admin: &Caller, code: String, domain: Option<&str>) -> Result<Link, Problem> {
+        let url =
+            url::Url::parse(&with_scheme(&code)).ok().filter(|_| domain.is_none() && code.contains('/'));
+        match url {
+            Some(url) => self.find(admin, self.key_of_short_url(&code)?.code, url.host_str()).await,
+            None => self.find(admin, code, domain).await,
         }
     }
 
@@ -113,7 +123,7 @@ impl Links {
             edit(link).map(|()| self.differences(before, link.clone()))
         };
         let link = self.store.change_link(key, &caller.name, if_visible).await?.ok_or_else(not_found)?;
-        self.cache.forget_older(&Change { key: key.clone(), version: link.version });
+        self.cache.written(&link).await;
         Ok(link)
     }
 }
@@ -127,6 +137,11 @@ fn check_editable(link: &Link) -> Result<(), Problem> {
             let detail = "This link was taken down. Only an admin can release it.";
             Err(Problem::new(StatusCode::GONE, "link_blocked", detail))
         }
+        _ if link.stage >= Stage::Purged => Err(Problem::new(
+            StatusCode::GONE,
+            "link_purged",
+            "This link ended long ago, and its destination is purged.",
+        )),
         State::Active | State::Paused | State::Held => Ok(()),
     }
 }

@@ -1,8 +1,7 @@
 //! Minting: choose each item's code and link id, then insert. The primary key settles every conflict.
 
-use futures_util::future::join_all;
-use hopline_resolve::LinkKey;
-use hopline_store::{Insertion, Link, Slot, State};
+use futures_util::future::{join_all, try_join_all};
+use hopline_store::{Link, Slot, State};
 use http::StatusCode;
 use uuid::Uuid;
 
@@ -58,16 +57,24 @@ impl Links {
             drafts.iter().flatten().filter(|draft| matches!(draft.naming, Naming::Alias(_))).count();
         self.limits.take(Limit::Aliases, &caller.name, aliases).await?;
         self.limits.take(Limit::Links, &caller.owner, drafts.iter().flatten().count()).await?;
-        let items = join_all(drafts.into_iter().map(|draft| self.screened(draft))).await;
+        let items = try_join_all(drafts.into_iter().map(|draft| self.item(&caller.owner, draft))).await?;
         Ok(Batch { caller: caller.clone(), plan: vec![None; items.len()], items })
     }
 
-    async fn screened(&self, draft: Result<Draft, Problem>) -> Item {
-        let screened = async {
-            let draft = draft?;
-            Ok(Draft { hold: self.screen.review(&Vec::from_iter(draft.content.urls())).await?, ..draft })
+    /// Does the slow checks, and looks for a link to reuse.
+    async fn item(&self, owner: &str, draft: Result<Draft, Problem>) -> Result<Item, Problem> {
+        let draft = match draft {
+            Ok(draft) => draft,
+            Err(refusal) => return Ok(Item::Done(Err(refusal))),
         };
-        screened.await.map_or_else(|refusal| Item::Done(Err(refusal)), Item::Waiting)
+        if draft.reuse
+            && let Some(twin) = self.twin(owner, &draft).await?
+        {
+            return Ok(Item::Done(Ok(twin)));
+        }
+        let reviewed = self.screen.review(&Vec::from_iter(draft.content.urls())).await;
+        Ok(reviewed
+            .map_or_else(|refusal| Item::Done(Err(refusal)), |hold| Item::Waiting(Draft { hold, ..draft })))
     }
 
     /// Gives a slot to each waiting item that lacks one.
@@ -75,11 +82,16 @@ impl Links {
         for (item, slot) in batch.items.iter().zip(&mut batch.plan) {
             if let (Item::Waiting(draft), None) = (item, &slot) {
                 let code = match &draft.naming {
-                    Naming::Generated => self.codes.next().await?,
+                    Naming::Generated => self.codes.next(&draft.domain).await?,
                     Naming::Private => codes::unguessable(),
                     Naming::Alias(alias) => alias.clone(),
                 };
-                *slot = Some(Slot { code, domain: draft.domain.clone(), id: Uuid::now_v7() });
+                let own = Slot { code, domain: draft.domain.clone(), id: Uuid::now_v7() };
+                *slot = Some(if draft.reuse {
+                    self.agreed_slot(&batch.caller.owner, draft, own).await?
+                } else {
+                    own
+                });
             }
         }
         Ok(())
@@ -88,11 +100,11 @@ impl Links {
     /// Adopts an earlier attempt's plan, and the links that it got in even if they would now be refused.
     pub(super) async fn resume(&self, batch: &mut Batch, plan: &[Option<Slot>]) -> Result<(), Problem> {
         batch.plan = plan.to_vec();
-        let keys: Vec<_> = plan.iter().flatten().map(key_of).collect();
+        let keys: Vec<_> = plan.iter().flatten().map(Slot::key).collect();
         let existing = self.store.links(&keys).await?;
         for (item, slot) in batch.items.iter_mut().zip(plan) {
             let own =
-                slot.as_ref().and_then(|slot| existing.get(&key_of(slot)).filter(|link| link.id == slot.id));
+                slot.as_ref().and_then(|slot| existing.get(&slot.key()).filter(|link| link.id == slot.id));
             if let Some(link) = own {
                 *item = Item::Done(Ok(link.clone()));
             }
@@ -118,54 +130,42 @@ impl Links {
 
     async fn insert_waiting(&self, batch: &mut Batch) -> Result<(), Problem> {
         let now = hopline_store::now();
-        let (mut places, mut namings, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut places, mut links) = (Vec::new(), Vec::new());
         for (index, planned) in batch.items.iter().zip(&batch.plan).enumerate() {
             if let (Item::Waiting(draft), Some(slot)) = planned {
                 let mut link =
-                    Link::new(key_of(slot), slot.id, batch.caller.owner.clone(), draft.content.clone(), now);
+                    Link::new(slot.key(), slot.id, batch.caller.owner.clone(), draft.content.clone(), now);
+                link.created_by.clone_from(&batch.caller.name);
                 if let Some(reason) = &draft.hold {
                     link.restrain(State::Held, reason);
                 }
-                places.push((index, matches!(draft.naming, Naming::Alias(_))));
-                namings.push(&draft.naming);
-                links.push((Link { created_by: batch.caller.name.clone(), ..link }, draft.reuse));
+                places.push((index, slot.id, matches!(draft.naming, Naming::Alias(_))));
+                links.push(link);
             }
         }
-        let insertions =
-            self.store.insert_links(&links, |index, twin| namings[index].fits(&twin.key.code)).await?;
-        for (((index, is_alias), (link, _)), insertion) in places.into_iter().zip(links).zip(insertions) {
-            let (id, key) = (link.id, link.key.clone());
-            let own = match insertion {
-                Insertion::Inserted => Some(link),
-                Insertion::Reused(twin) => Some(*twin),
-                // A stalled earlier attempt at this same request may have just put the link in.
-                Insertion::CodeTaken => self.store.link(&key).await?.filter(|other| other.id == id),
-            };
-            match own {
-                Some(link) => batch.items[index] = Item::Done(Ok(link)),
-                None if is_alias => batch.items[index] = Item::Done(Err(alias_taken(&key.code))),
-                None => batch.plan[index] = None,
+        let holders = self.store.insert_links(links).await?;
+        let is_new = |(holder, (_, id, _)): &(&Link, &(usize, Uuid, bool))| {
+            holder.id == *id && holder.created_at == now
+        };
+        join_all(
+            holders
+                .iter()
+                .zip(&places)
+                .filter(is_new)
+                .map(|(link, _)| self.cache.written(link))
+                .collect::<Vec<_>>(),
+        )
+        .await;
+        for ((index, id, is_alias), holder) in places.into_iter().zip(holders) {
+            // It is ours too if another attempt at this same link has just put it in.
+            match holder.id == id {
+                true => batch.items[index] = Item::Done(Ok(holder)),
+                false if is_alias => batch.items[index] = Item::Done(Err(alias_taken(&holder.key.code))),
+                false => batch.plan[index] = None,
             }
         }
         Ok(())
     }
-}
-
-impl Naming {
-    /// Whether a link with this code can stand in for one named this way.
-    fn fits(&self, code: &str) -> bool {
-        let is_private =
-            code.len() == codes::UNGUESSABLE_CHARS && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        match self {
-            Self::Generated => !is_private,
-            Self::Private => is_private,
-            Self::Alias(alias) => alias == code,
-        }
-    }
-}
-
-fn key_of(slot: &Slot) -> LinkKey {
-    LinkKey::new(&slot.code, &slot.domain)
 }
 
 fn alias_taken(alias: &str) -> Problem {

@@ -10,6 +10,7 @@ mod list;
 mod manage;
 mod mint;
 pub mod password;
+mod reuse;
 mod rules;
 mod view;
 
@@ -21,12 +22,13 @@ pub use destination::{is_private_address, with_scheme};
 use hopline_settings::LinkSettings;
 use hopline_store::{Bans, Domains, Store};
 pub use input::{NewLink, one_line};
+pub use manage::CHANGES_AT_ONCE;
 pub use view::LinkView;
 
 use crate::abuse::Screen;
 use crate::codes::Generator;
 use crate::limits::Limits;
-use crate::redirect::LinkCache;
+use crate::lookup::{LinkCache, Sources};
 use anyhow::Result;
 
 /// Where a server leaves its public URL for the commands.
@@ -64,7 +66,7 @@ impl Links {
         public_url: String,
     ) -> Result<Self> {
         let screen = Arc::new(Screen::open(settings.screening.clone())?);
-        let codes = Generator::open(store.clone()).await?;
+        let codes = Generator::open(store.clone(), settings.reclaim_codes).await?;
         let publishes_new_links = crate::kv::publishes_new_links(&store).await?;
         Ok(Self { store, cache, screen, limits, codes, settings, public_url, publishes_new_links })
     }
@@ -73,8 +75,12 @@ impl Links {
     pub async fn without_server(store: &Store, settings: LinkSettings) -> Result<Self> {
         let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
         let public_url = settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
-        let cache = Arc::new(LinkCache::new(store.clone(), 0).await?);
+        let cache = Arc::new(LinkCache::new(Sources::open(store, &settings.cache, None).await?, 0).await?);
         Self::open(store.clone(), cache, Arc::default(), settings, public_url).await
+    }
+
+    pub fn reclaims_codes(&self) -> bool {
+        self.settings.reclaim_codes
     }
 
     pub fn policy(&self) -> Policy<'_> {

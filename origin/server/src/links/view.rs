@@ -17,6 +17,7 @@ use crate::time::Time;
 pub struct LinkView {
     pub short_code: String,
     pub short_url: String,
+    /// Empty once the link has been purged or erased.
     pub long_url: String,
     /// Null for the default domain.
     pub domain: Option<String>,

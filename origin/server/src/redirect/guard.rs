@@ -8,12 +8,12 @@ use http::Method;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 
-use super::cache::Cached;
 use super::visit::OriginVisit;
 use super::{Redirector, respond};
 use crate::http::with_body;
 use crate::limits::Limit;
 use crate::links::password;
+use crate::lookup::Cached;
 
 const FORM_BYTES: usize = 4_096;
 const FORM_TIMEOUT: Duration = Duration::from_secs(10);

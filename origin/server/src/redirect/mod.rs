@@ -1,7 +1,5 @@
 //! Answering visits at the origin.
 
-mod cache;
-mod freshness;
 mod guard;
 mod miss;
 mod respond;
@@ -11,8 +9,6 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use axum::response::Response;
-pub use cache::LinkCache;
-pub use freshness::{POLL, follow_changes};
 use hopline_clicks::direct::{self, DirectClicks};
 use hopline_resolve::{Answer, CachePolicy, LinkKey, Page, Visit, kv_key, resolve};
 use hopline_settings::ServerSettings;
@@ -21,16 +17,17 @@ use http::Method;
 use http::request::Parts;
 use hyper::body::Incoming;
 
-use self::cache::Cached;
 use self::visit::{Geoip, OriginVisit};
-use crate::http::{Arrival, Client, host_of};
+use crate::http::{Arrival, Client, Load, Work, host_of};
 use crate::limits::{Limit, Limits};
+use crate::lookup::{Cached, LinkCache};
 
 pub struct Redirector {
     store: Store,
     cache: Arc<LinkCache>,
     clicks: Arc<DirectClicks>,
     geoip: Option<Geoip>,
+    pub load: Load,
     limits: Arc<Limits>,
 }
 
@@ -46,7 +43,14 @@ impl Redirector {
             Geoip::open_readfile(file)
                 .with_context(|| format!("cannot use {} as `geoip_file`", file.display()))
         };
-        Ok(Self { store, cache, clicks, limits, geoip: settings.geoip_file.as_ref().map(open).transpose()? })
+        Ok(Self {
+            store,
+            cache,
+            clicks,
+            limits,
+            load: Load::new(settings.max_pending),
+            geoip: settings.geoip_file.as_ref().map(open).transpose()?,
+        })
     }
 
     /// An address that keeps guessing gets only what is in memory. A shared one is spared, or a wrong
@@ -60,6 +64,7 @@ impl Redirector {
         if !client.is_shared {
             self.limits.check(Limit::Misses, &client.network()).map_err(respond::limited)?;
         }
+        let _turn = self.load.admit(Work::Lookup).ok_or_else(|| respond::page(Page::Unavailable))?;
         self.cache.get(code, domain).await.map_err(|_| respond::page(Page::Unavailable))
     }
 

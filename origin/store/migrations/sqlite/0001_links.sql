@@ -5,6 +5,7 @@
 CREATE TABLE links (
     code        TEXT    NOT NULL,
     domain      TEXT    NOT NULL, -- Empty for the default domain.
+    folded_code TEXT    NOT NULL, -- With ASCII letters in lower case.
     id          BLOB    NOT NULL, -- Tells this link from any other attempt at its code.
     owner       TEXT    NOT NULL,
     long_url    TEXT    NOT NULL,
@@ -20,6 +21,9 @@ CREATE TABLE links (
     tags        TEXT    NOT NULL, -- A JSON array.
     state       TEXT    NOT NULL,
     review      TEXT,             -- JSON: why it is or last was held or blocked.
+    stage       INTEGER NOT NULL, -- Explained on `Stage`.
+    stage_at    INTEGER NOT NULL,
+    starts_at   INTEGER,
     expires_at  INTEGER,
     created_at  INTEGER NOT NULL,
     updated_at  INTEGER NOT NULL,
@@ -31,7 +35,8 @@ CREATE INDEX links_by_owner ON links (owner, created_at, id);
 CREATE INDEX links_by_host ON links (host, url_hash);
 CREATE INDEX links_by_site ON links (site, code, domain);
 CREATE INDEX links_by_state ON links (state, created_at, id) WHERE state <> 'active';
-CREATE INDEX links_in_any_case ON links (lower(code), domain);
+CREATE INDEX links_by_stage ON links (stage, stage_at) WHERE stage > 0;
+CREATE INDEX links_in_any_case ON links (folded_code);
 CREATE INDEX links_gone ON links (code, domain) WHERE state <> 'active';
 
 -- Tags and the words of titles, for search; and the sites of a link's other destinations.
@@ -67,6 +72,37 @@ CREATE TABLE reports (
     PRIMARY KEY (code, domain, id)
 ) STRICT;
 CREATE INDEX reports_by_age ON reports (created_at);
+
+-- Events that a subscriber has yet to get.
+CREATE TABLE link_events (
+    code       TEXT    NOT NULL,
+    domain     TEXT    NOT NULL,
+    subscriber TEXT    NOT NULL,
+    sequence   INTEGER NOT NULL,
+    id         TEXT    NOT NULL,
+    body       TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    due_at     INTEGER NOT NULL,
+    PRIMARY KEY (code, domain, subscriber, sequence)
+) STRICT;
+CREATE INDEX link_events_due ON link_events (subscriber, due_at);
+
+-- Erased and reclaimed links, whose earlier clicks no sink may keep.
+CREATE TABLE click_barriers (
+    code          TEXT    NOT NULL,
+    domain        TEXT    NOT NULL,
+    before_minute INTEGER NOT NULL,
+    erasure       BLOB,
+    PRIMARY KEY (code, domain)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX click_barriers_by_erasure ON click_barriers (erasure);
+
+CREATE TABLE erasures (
+    id   BLOB    NOT NULL PRIMARY KEY,
+    done INTEGER NOT NULL,
+    body TEXT    NOT NULL -- JSON.
+) STRICT;
+CREATE INDEX erasures_unfinished ON erasures (done, id);
 
 -- Recent edits, which every instance polls to keep its cache current.
 CREATE TABLE link_changes (

@@ -40,12 +40,13 @@ CREATE TABLE click_samples (
 ) STRICT;
 CREATE INDEX click_samples_by_link ON click_samples (code, domain, minute);
 
--- One row for each day on which a link has clicks. Once the day is over, the other columns summarise
+-- One row for each day on which a link has clicks. Once the day is over, the last four columns summarise
 -- it. Any write to the day sets them to NULL, and readers then use the tables above.
 CREATE TABLE click_days (
     code        TEXT    NOT NULL,
     domain      TEXT    NOT NULL,
     day         INTEGER NOT NULL,
+    thinned     INTEGER NOT NULL DEFAULT 0, -- 1 once its user agents are gone, 2 once its samples are.
     clicks      INTEGER,
     quarters    BLOB, -- Postcard: totals by quarter of an hour, which fits every time zone.
     details     BLOB, -- Postcard: the samples' weights by dimension and value.
@@ -54,6 +55,7 @@ CREATE TABLE click_days (
 ) STRICT;
 CREATE INDEX click_days_by_day ON click_days (day);
 CREATE INDEX click_days_unsummarised ON click_days (day) WHERE clicks IS NULL;
+CREATE INDEX click_days_unthinned ON click_days (thinned, day);
 
 -- What has become of each log file.
 CREATE TABLE log_files (
@@ -65,7 +67,7 @@ CREATE TABLE log_files (
     generation   INTEGER NOT NULL,
     leased_until INTEGER NOT NULL,
     reason       TEXT,
-    lines        TEXT    NOT NULL, -- JSON: clicks, and dropped lines by reason.
+    line_counts  TEXT    NOT NULL, -- JSON: clicks, and dropped lines by reason.
     updated_at   INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX log_files_by_state ON log_files (state, updated_at);

@@ -40,7 +40,7 @@ impl Ledger for Store {
     async fn key_states(&self, namespace: &str, keys: &[LinkKey]) -> Result<Vec<KeyState>> {
         let mut states = Vec::with_capacity(keys.len());
         for chunk in keys.chunks(sql::CHUNK_ROWS) {
-            let known = super::keys::read(&self.readers, namespace, chunk).await?;
+            let known = super::keys::read(self.into(), namespace, chunk).await?;
             states.extend(chunk.iter().map(|key| known.get(key).cloned().unwrap_or_default()));
         }
         Ok(states)

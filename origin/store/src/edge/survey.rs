@@ -2,11 +2,11 @@
 
 use hopline_kv_sync::{KeyFilter, KeyState, Priority, QueueLine, Wish};
 use hopline_resolve::LinkKey;
-use sqlx::Row;
 
 use super::keys::priority_of;
-use crate::sql::{self, Query};
-use crate::{Result, Store};
+use crate::links::{exists, follows};
+use crate::sql::{Row, Sql};
+use crate::{Result, Store, sql};
 
 impl Store {
     pub(super) async fn matching_keys(
@@ -15,63 +15,54 @@ impl Store {
         filter: KeyFilter,
         limit: usize,
     ) -> Result<Vec<LinkKey>> {
-        let mut query = Query::new("SELECT code, domain FROM kv_keys WHERE namespace = ");
-        query.push_bind(namespace);
-        match &filter {
-            KeyFilter::Kept(after) => {
-                push_after(query.push(" AND wish = ").push_bind(Wish::Keep as i64), after.as_ref())
-            }
-            KeyFilter::Surplus => query
-                .push(" AND COALESCE(published_version, open_attempt, settles_at) IS NOT NULL AND wish = ")
-                .push_bind(Wish::Usual as i64),
-            KeyFilter::SetAside => {
-                query.push(" AND priority IS NOT NULL AND failures >= ").push_bind(KeyState::SET_ASIDE_AFTER)
-            }
+        let condition = match &filter {
+            KeyFilter::Kept(after) => sql!("wish = ? AND ?", Wish::Keep as i64, follows(after.as_ref())),
+            KeyFilter::Surplus => sql!(
+                "COALESCE(published_version, open_attempt, settles_at) IS NOT NULL AND wish = ?",
+                Wish::Usual as i64
+            ),
+            KeyFilter::SetAside => sql!("priority IS NOT NULL AND failures >= ?", KeyState::SET_ASIDE_AFTER),
         };
-        self.first_keys(query, limit).await
+        self.first_keys(sql!("kv_keys WHERE namespace = ? AND ?", namespace, condition), limit).await
     }
 
-    pub(crate) async fn link_keys_after(
+    pub(super) async fn link_keys_after(
         &self,
         after: Option<&LinkKey>,
         only_gone: bool,
         limit: usize,
     ) -> Result<Vec<LinkKey>> {
-        let mut query = Query::new("SELECT code, domain FROM links WHERE ");
-        push_after(query.push(if only_gone { "state <> 'active'" } else { "TRUE" }), after);
-        self.first_keys(query, limit).await
+        let kind = sql!(if only_gone { "state <> 'active'" } else { "TRUE" });
+        self.first_keys(sql!("links WHERE ? AND ? AND ?", kind, exists(), follows(after)), limit).await
     }
 
-    pub(super) async fn link_count(&self) -> Result<u64> {
-        Ok(sqlx::query_scalar("SELECT COUNT(*) FROM links").fetch_one(&self.readers).await?)
+    /// By subtraction, so that the smallest index serves.
+    pub async fn link_count(&self) -> Result<u64> {
+        let reclaimed =
+            sql!("SELECT COUNT(*) FROM links WHERE stage > 0 AND stage >= ?", crate::Stage::Retiring as i64);
+        Ok((sql!("SELECT COUNT(*) FROM links").number(self).await? - reclaimed.number(self).await?).max(0)
+            as u64)
     }
 
     pub(super) async fn queue_lines(&self, namespace: &str) -> Result<Vec<QueueLine>> {
-        let query = sqlx::query(
+        let query = sql!(
             "SELECT priority, failures >= ?, COUNT(*), MIN(queued_at)
              FROM kv_keys WHERE namespace = ? AND priority >= 0 GROUP BY 1, 2
              UNION ALL SELECT ?, FALSE, COUNT(*), MIN(changed_at) FROM outbox HAVING COUNT(*) > 0",
+            KeyState::SET_ASIDE_AFTER,
+            namespace,
+            Priority::Live as i64,
         );
-        let line = |row: sql::Row| {
-            let priority = priority_of(&row)?.unwrap_or(Priority::Live);
-            Ok(QueueLine {
-                priority,
-                set_aside: row.try_get(1)?,
-                keys: row.try_get(2)?,
-                oldest: row.try_get(3)?,
-            })
+        let line = |row: &Row| {
+            let priority = priority_of(row)?.unwrap_or(Priority::Live);
+            Ok(QueueLine { priority, set_aside: row.get(1)?, keys: row.get(2)?, oldest: row.get(3)? })
         };
-        let query = query.bind(KeyState::SET_ASIDE_AFTER).bind(namespace).bind(Priority::Live as i64);
-        Ok(query.try_map(line).fetch_all(&self.readers).await?)
+        query.all(self, line).await
     }
 
-    async fn first_keys(&self, mut query: Query, limit: usize) -> Result<Vec<LinkKey>> {
-        query.push(" ORDER BY code, domain LIMIT ").push_bind(i64::try_from(limit).unwrap_or(i64::MAX));
-        Ok(query.build().try_map(|row| sql::key_of(&row)).fetch_all(&self.readers).await?)
+    async fn first_keys(&self, rows: Sql, limit: usize) -> Result<Vec<LinkKey>> {
+        sql!("SELECT code, domain FROM ? ORDER BY code, domain LIMIT ?", rows, limit)
+            .all(self, Row::key)
+            .await
     }
-}
-
-fn push_after<'q>(query: &'q mut Query, after: Option<&LinkKey>) -> &'q mut Query {
-    let Some(key) = after else { return query };
-    query.push(" AND (code, domain) > (").push_bind(&key.code).push(", ").push_bind(&key.domain).push(")")
 }

@@ -1,5 +1,6 @@
 //! A link, and reading links by key.
 
+mod columns;
 mod history;
 mod search;
 mod select;
@@ -12,14 +13,12 @@ pub use history::Revision;
 use hopline_resolve::{LinkKey, Millis, Record, Routing};
 pub use search::{LinkFilter, Position};
 pub use select::Walk;
-use sqlx::types::Json;
-use sqlx::{Executor, FromRow, Row};
 pub use state::{Review, State, Status};
 use uuid::Uuid;
-pub use write::Insertion;
+pub(crate) use write::update;
 
-use crate::sql::{self, Db, Query};
-use crate::{Result, Store};
+use crate::sql::{Row, Sql};
+use crate::{Result, Stage, Store, sql};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
@@ -28,6 +27,8 @@ pub struct Link {
     pub owner: String,
     pub state: State,
     pub review: Option<Review>,
+    pub stage: Stage,
+    pub stage_at: Millis,
     pub content: Content,
     /// Counted only while the link has a limit.
     pub used_clicks: u32,
@@ -64,15 +65,24 @@ impl Content {
 }
 
 /// A link has reached this version.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Change {
     pub key: LinkKey,
     pub version: i64,
+    pub at: Millis,
+}
+
+impl Change {
+    /// How long the store keeps one.
+    pub const LIFE: Millis = 3_600_000;
 }
 
 impl Link {
     pub fn new(key: LinkKey, id: Uuid, owner: String, content: Content, now: Millis) -> Self {
+        let (stage, stage_at) = Stage::first_for(&content);
         Self {
+            stage,
+            stage_at,
             key,
             id,
             owner,
@@ -106,6 +116,7 @@ impl Link {
     /// What a visit is decided from, before any password or limit.
     pub fn unguarded_record(&self) -> Record {
         match self.state {
+            _ if self.stage >= Stage::Purged => Record::Gone,
             State::Deleted | State::Blocked => Record::Gone,
             State::Paused | State::Held => Record::Paused,
             State::Active if self.clicks_left() == Some(0) => Record::Gone,
@@ -118,69 +129,82 @@ impl Link {
     }
 }
 
-impl FromRow<'_, sql::Row> for Link {
-    fn from_row(row: &sql::Row) -> sqlx::Result<Self> {
-        Ok(Self {
-            key: sql::key_of(row)?,
-            id: row.try_get("id")?,
-            owner: row.try_get("owner")?,
-            state: row.try_get("state")?,
-            review: row.try_get::<Option<Json<_>>, _>("review")?.map(|review| review.0),
-            content: Content {
-                long_url: row.try_get("long_url")?,
-                host: row.try_get("host")?,
-                title: row.try_get("title")?,
-                tags: row.try_get::<Json<_>, _>("tags")?.0,
-                expires_at: row.try_get("expires_at")?,
-                routing: row.try_get::<Json<_>, _>("routing")?.0,
-                password_hash: row.try_get("password")?,
-                max_clicks: row.try_get("max_clicks")?,
-            },
-            used_clicks: row.try_get("used_clicks")?,
-            created_by: row.try_get("created_by")?,
-            created_at: row.try_get("created_at")?,
-            updated_at: row.try_get("updated_at")?,
-            version: row.try_get("version")?,
-        })
-    }
-}
-
 impl Store {
     pub async fn link(&self, key: &LinkKey) -> Result<Option<Link>> {
-        read(&self.readers, key).await
+        sql!("SELECT * FROM links WHERE ? AND ?", is(key), exists()).optional(self, Link::from_row).await
+    }
+
+    /// The row that keeps this code from being given to a new link, if one does.
+    pub async fn holder_of(&self, key: &LinkKey) -> Result<Option<Link>> {
+        sql!("SELECT * FROM links WHERE ? AND stage <> ?", is(key), Stage::Free as i64)
+            .optional(self, Link::from_row)
+            .await
     }
 
     /// Those of `keys` that exist.
     pub async fn links(&self, keys: &[LinkKey]) -> Result<HashMap<LinkKey, Link>> {
+        self.rows_of(keys, exists()).await
+    }
+
+    pub(crate) async fn rows_of(&self, keys: &[LinkKey], condition: Sql) -> Result<HashMap<LinkKey, Link>> {
         let mut links = HashMap::with_capacity(keys.len());
         for chunk in keys.chunks(sql::CHUNK_ROWS) {
-            let mut query = Query::new("SELECT * FROM links WHERE");
-            sql::push_keys(&mut query, chunk);
-            let found: Vec<Link> = query.build_query_as().fetch_all(&self.readers).await?;
-            links.extend(found.into_iter().map(|link| (link.key.clone(), link)));
+            let query = sql!("SELECT * FROM links WHERE ? AND ?", sql::keys(chunk), condition.clone());
+            links.extend(
+                query.all(self, Link::from_row).await?.into_iter().map(|link| (link.key.clone(), link)),
+            );
         }
         Ok(links)
     }
 
     /// The one undeleted link whose code differs from this only in the case of ASCII letters, if there is just one.
     pub async fn link_in_any_case(&self, key: &LinkKey) -> Result<Option<LinkKey>> {
-        let query = sqlx::query(
-            "SELECT code, domain FROM links
-             WHERE lower(code) = lower(?) AND domain = ? AND state <> 'deleted' LIMIT 2",
-        );
-        let query = query.bind(&key.code).bind(&key.domain).try_map(|row| sql::key_of(&row));
-        Ok(<[_; 1]>::try_from(query.fetch_all(&self.readers).await?).ok().map(|[key]| key))
+        let text = "SELECT code, domain FROM links WHERE folded_code = ? AND domain = ? AND +state <> 'deleted' LIMIT 2";
+        let found = sql!(text, key.code.to_ascii_lowercase(), &key.domain).all(self, Row::key).await?;
+        Ok(<[_; 1]>::try_from(found).ok().map(|[key]| key))
     }
 
-    /// Edits and deletes from `since` on. New links are left out: no cache holds a miss.
-    pub async fn changes_since(&self, since: Millis) -> Result<Vec<Change>> {
-        let query = sqlx::query("SELECT code, domain, version FROM link_changes WHERE changed_at >= ?");
-        let change = |row: sql::Row| Ok(Change { key: sql::key_of(&row)?, version: row.try_get("version")? });
-        Ok(query.bind(since).try_map(change).fetch_all(&self.readers).await?)
+    /// The owner's active links on this domain that may differ from this content only in their expiry.
+    pub async fn twins(&self, owner: &str, domain: &str, content: &Content) -> Result<Vec<Link>> {
+        let query = sql!(
+            "SELECT * FROM links WHERE host = ? AND url_hash = ? AND +owner = ? AND domain = ? AND +state = 'active'
+             AND routing = ? AND COALESCE(title, '') = ? AND tags = ? AND COALESCE(expires_at, ?) > ? LIMIT 1000",
+            &content.host, columns::url_hash(content), owner, domain, sql::json(&content.routing),
+            content.title.as_deref().unwrap_or_default(), sql::json(&content.tags), Millis::MAX, crate::now(),
+        );
+        query.all(self, Link::from_row).await
+    }
+
+    /// Edits and deletes from `since` on, newest first. New links are left out: no cache holds a miss.
+    pub async fn changes_since(&self, since: Millis, limit: usize) -> Result<Vec<Change>> {
+        let read = |row: &Row| {
+            Ok(Change { key: row.key()?, version: row.get("version")?, at: row.get("changed_at")? })
+        };
+        sql!(
+            "SELECT * FROM link_changes WHERE changed_at >= ? ORDER BY changed_at DESC LIMIT ?",
+            since,
+            limit
+        )
+        .all(self, read)
+        .await
     }
 }
 
-async fn read(from: impl Executor<'_, Database = Db>, key: &LinkKey) -> Result<Option<Link>> {
-    let query = sqlx::query_as("SELECT * FROM links WHERE code = ? AND domain = ?");
-    Ok(query.bind(&key.code).bind(&key.domain).fetch_optional(from).await?)
+/// A condition on any table that has a link's key.
+pub(crate) fn is(key: &LinkKey) -> Sql {
+    sql!("code = ? AND domain = ?", &key.code, &key.domain)
+}
+
+/// A condition that a row's key comes after this one, if there is one.
+pub(crate) fn follows(key: Option<&LinkKey>) -> Sql {
+    key.map_or(sql!("TRUE"), |key| sql::after(crate::columns! { code: &key.code, domain: &key.domain }))
+}
+
+/// Leaves out the rows of reclaimed codes, which stay only so that their versions go on.
+pub(crate) fn exists() -> Sql {
+    sql!(format!("stage + 0 < {}", Stage::Retiring as i64))
+}
+
+pub(crate) fn delete_from(table: &str, key: &LinkKey) -> Sql {
+    sql!(format!("DELETE FROM {table} WHERE ?"), is(key))
 }

@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 use hopline_resolve::{LinkKey, Millis};
 use uuid::Uuid;
 
-use super::Link;
 use super::select::{SITE, site_of};
-use crate::sql::{self, Connection, Query};
-use crate::{Result, Store};
+use super::{Link, Status};
+use crate::sql::{Columns, Row, Sql};
+use crate::{Result, Store, columns, sql};
 
 const TAG: &str = "tag";
 const WORD: &str = "word";
@@ -24,7 +24,9 @@ pub struct LinkFilter {
     pub tag: Option<String>,
     /// The start of a code or a host, or the starts of words in the title.
     pub text: Option<String>,
-    pub status: Option<super::Status>,
+    /// By default, any but deleted.
+    pub status: Option<Status>,
+    pub domain: Option<String>,
     pub before: Option<Position>,
 }
 
@@ -36,48 +38,40 @@ pub struct Position {
 }
 
 impl Store {
-    /// Deleted links are left out.
     pub async fn list_links(&self, filter: &LinkFilter, limit: u32) -> Result<Vec<Link>> {
-        let mut query = Query::new("SELECT * FROM links WHERE state <> 'deleted'");
-        // A leading plus keeps the planner off that column's index.
-        let mut by_owner = " AND owner = ";
+        let mut conditions = vec![filter.status.map_or(sql!("+state <> 'deleted'"), has_status)];
+        // An expression keeps the planner off that column's index.
+        let (mut by_owner, mut order) = ("owner = ?", "created_at");
         if let Some(candidates) = self.few_candidates(filter).await? {
             if candidates.is_empty() {
                 return Ok(Vec::new());
             }
-            sql::push_keys(query.push(" AND"), &candidates);
-            by_owner = " AND +owner = ";
+            conditions.push(sql::keys(&candidates));
+            (by_owner, order) = ("+owner = ?", "created_at + 0");
         }
-        if let Some(owner) = &filter.owner {
-            query.push(by_owner).push_bind(owner);
-        }
-        if let Some(Position { created_at, id }) = filter.before {
-            query.push(" AND (created_at, id) < (").push_bind(created_at).push(", ").push_bind(id).push(")");
-        }
-        if filter.status == Some(super::Status::Held) {
-            query.push(" AND state <> 'active' AND state = 'held'");
-        }
-        if let Some(tag) = &filter.tag {
-            push_has_term(query.push(" AND "), TAG).push(" AND term = ").push_bind(tag).push(")");
-        }
-        if let Some(text) = &filter.text {
-            push_matches_text(&mut query, text);
-        }
-        query.push(" ORDER BY created_at DESC, id DESC LIMIT ").push_bind(limit);
-        Ok(query.build_query_as().fetch_all(&self.readers).await?)
+        conditions.extend(filter.owner.iter().map(|owner| sql!(by_owner, owner)));
+        conditions.extend(filter.domain.iter().map(|domain| sql!("domain = ?", domain)));
+        conditions.extend(
+            filter
+                .before
+                .map(|Position { created_at, id }| sql::before(columns! { created_at: created_at, id: id })),
+        );
+        conditions.extend(filter.tag.iter().map(|tag| has_term(TAG, sql!("term = ?", tag))));
+        conditions.extend(filter.text.as_deref().map(matches_text));
+        let text = format!("SELECT * FROM links WHERE ? ORDER BY {order} DESC, id DESC LIMIT ?");
+        sql!(text, Sql::joined(" AND ", conditions), limit).all(self, Link::from_row).await
     }
 
     /// A short list that holds every match, if the indexes can give one.
     async fn few_candidates(&self, filter: &LinkFilter) -> Result<Option<Vec<LinkKey>>> {
-        let by_tag = filter.tag.iter().map(|tag| {
-            let mut query = Query::new("SELECT code, domain FROM link_terms WHERE kind = ");
-            query.push_bind(TAG).push(" AND term = ").push_bind(tag);
-            query
-        });
-        let queries: Vec<_> = by_tag.chain(filter.text.as_deref().map(text_candidates)).collect();
-        for mut query in queries {
-            query.push(format_args!(" LIMIT {MOST_CANDIDATES}"));
-            let keys = query.build().try_map(|row| sql::key_of(&row)).fetch_all(&self.readers).await?;
+        let by_tag =
+            filter.tag.iter().map(|tag| vec![sql!("link_terms WHERE kind = ? AND term = ?", TAG, tag)]);
+        for sources in by_tag.chain(filter.text.as_deref().map(text_candidates)).collect::<Vec<_>>() {
+            let mut keys = Vec::new();
+            for rows in sources {
+                let query = sql!("SELECT code, domain FROM ? LIMIT ?", rows, MOST_CANDIDATES - keys.len());
+                keys.extend(query.all(self, Row::key).await?);
+            }
             if keys.len() < MOST_CANDIDATES {
                 return Ok(Some(keys));
             }
@@ -86,45 +80,49 @@ impl Store {
     }
 }
 
-fn text_candidates(text: &str) -> Query {
-    let mut query = Query::new("SELECT code, domain FROM links WHERE ");
-    push_prefix(&mut query, "code", text);
-    for host in host_prefixes(text) {
-        push_prefix(query.push(" UNION ALL SELECT code, domain FROM links WHERE "), "host", &host);
+/// As `Link::status` decides it.
+fn has_status(status: Status) -> Sql {
+    let now = crate::now();
+    let has_clicks = sql!("+state = 'active' AND (max_clicks IS NULL OR used_clicks < max_clicks)");
+    let lasts = sql!("? AND (expires_at IS NULL OR expires_at > ?)", has_clicks.clone(), now);
+    match status {
+        Status::Active => sql!("? AND (starts_at IS NULL OR starts_at <= ?)", lasts, now),
+        Status::Scheduled => sql!("? AND starts_at > ?", lasts, now),
+        Status::Expired => sql!("? AND expires_at <= ?", has_clicks, now),
+        Status::Exhausted => sql!("+state = 'active' AND used_clicks >= max_clicks"),
+        Status::Paused | Status::Held | Status::Blocked | Status::Deleted => {
+            sql!("state <> 'active' AND state = ? AND ?", sql::name(status), super::exists())
+        }
     }
+}
+
+fn text_candidates(text: &str) -> Vec<Sql> {
     let longest = text.split_whitespace().max_by_key(|word| word.len()).unwrap_or_default();
-    query.push(" UNION ALL SELECT code, domain FROM link_terms WHERE kind = ").push_bind(WORD).push(" AND ");
-    push_prefix(&mut query, "term", &as_term(longest));
-    query
+    let mut sources = vec![
+        sql!("links WHERE ?", starts_with("code", text)),
+        sql!("link_terms WHERE kind = ? AND ?", WORD, starts_with("term", &as_term(longest))),
+    ];
+    sources.extend(host_prefixes(text).map(|host| sql!("links WHERE ?", starts_with("host", &host))));
+    sources
 }
 
-fn push_matches_text(query: &mut Query, text: &str) {
-    push_prefix(query.push(" AND ("), "+code", text);
-    for host in host_prefixes(text) {
-        push_prefix(query.push(" OR "), "+host", &host);
-    }
-    query.push(" OR TRUE");
-    for word in text.split_whitespace() {
-        push_prefix(push_has_term(query.push(" AND "), WORD).push(" AND "), "term", &as_term(word));
-        query.push(")");
-    }
-    query.push(")");
+fn matches_text(text: &str) -> Sql {
+    let [with_www, host] = host_prefixes(text).map(|host| starts_with("+host", &host));
+    let words = text.split_whitespace().map(|word| has_term(WORD, starts_with("term", &as_term(word))));
+    sql!("(? OR ? OR ? OR ?)", starts_with("+code", text), with_www, host, Sql::joined(" AND ", words))
 }
 
-/// Leaves the subquery open for a condition on `term`.
-fn push_has_term<'q>(query: &'q mut Query, kind: &'static str) -> &'q mut Query {
-    query.push("EXISTS (SELECT 1 FROM link_terms t WHERE t.code = links.code AND t.domain = links.domain");
-    query.push(" AND kind = ").push_bind(kind)
+fn has_term(kind: &str, condition: Sql) -> Sql {
+    sql!(
+        "EXISTS (SELECT 1 FROM link_terms t WHERE t.code = links.code AND t.domain = links.domain AND kind = ? AND ?)",
+        kind,
+        condition
+    )
 }
 
 /// A range rather than `LIKE`, so that `%` and `_` stay text and the index is used.
-fn push_prefix(query: &mut Query, column: &'static str, prefix: &str) {
-    query
-        .push(column)
-        .push(" BETWEEN ")
-        .push_bind(prefix)
-        .push(" AND ")
-        .push_bind(format!("{prefix}{}", char::MAX));
+pub(super) fn starts_with(column: &str, prefix: &str) -> Sql {
+    sql!(format!("{column} BETWEEN ? AND ?"), prefix, format!("{prefix}{}", char::MAX))
 }
 
 /// People leave `www.` out when they search, and do not type punycode.
@@ -143,24 +141,12 @@ fn title_terms(title: &str) -> BTreeSet<String> {
     title.split_whitespace().chain(parts).filter(|word| !word.is_empty()).map(as_term).collect()
 }
 
-pub(super) async fn insert_terms(connection: &mut Connection, link: &Link) -> Result<()> {
+pub(super) fn terms(link: &Link) -> Vec<Columns<'static>> {
     let words = title_terms(link.content.title.as_deref().unwrap_or_default());
     let sites: BTreeSet<_> = link.content.hosts().skip(1).map(|host| site_of(&host)).collect();
-    if words.is_empty() && sites.is_empty() && link.content.tags.is_empty() {
-        return Ok(());
-    }
-    let terms = link.content.tags.iter().map(|tag| (TAG, tag)).chain(words.iter().map(|word| (WORD, word)));
-    let terms = terms.chain(sites.iter().map(|site| (SITE, site)));
-    let mut query = Query::new("INSERT INTO link_terms (code, domain, kind, term) ");
-    query.push_values(terms, |mut row, (kind, term)| {
-        row.push_bind(&link.key.code).push_bind(&link.key.domain).push_bind(kind).push_bind(term);
-    });
-    query.build().execute(connection).await?;
-    Ok(())
-}
-
-pub(super) async fn delete_terms(connection: &mut Connection, key: &LinkKey) -> Result<()> {
-    let query = sqlx::query("DELETE FROM link_terms WHERE code = ? AND domain = ?");
-    query.bind(&key.code).bind(&key.domain).execute(connection).await?;
-    Ok(())
+    let row = |kind: &str, term: &String| columns! { code: &link.key.code, domain: &link.key.domain, kind: kind, term: term };
+    let tags = link.content.tags.iter().map(|tag| row(TAG, tag));
+    tags.chain(words.iter().map(|word| row(WORD, word)))
+        .chain(sites.iter().map(|site| row(SITE, site)))
+        .collect()
 }

@@ -3,8 +3,9 @@
 use hopline_resolve::LinkKey;
 
 use super::Link;
-use crate::sql::{self, Query};
-use crate::{Result, Store};
+use super::search::starts_with;
+use crate::sql::{Row, Sql};
+use crate::{Result, Store, columns, sql};
 
 pub(super) const SITE: &str = "site";
 
@@ -16,93 +17,82 @@ pub(super) fn site_of(host: &str) -> String {
 /// Gives keys until it has given all. A link may come twice.
 pub struct Walk {
     store: Store,
-    stages: Vec<Stage>,
+    indexes: Vec<IndexWalk>,
 }
 
-/// One index, walked in its own order.
-enum Stage {
-    Owner { owner: String, after: (i64, uuid::Uuid) },
-    Site { table: &'static str, column: &'static str, site: String, after: (String, LinkKey) },
+struct IndexWalk {
+    /// What follows `FROM`, ending in a condition.
+    rows: Sql,
+    order: &'static str,
+    /// The condition for the rows after this one.
+    after: fn(&Row) -> Result<Sql>,
+    position: Sql,
 }
 
 impl Store {
     pub fn links_of(&self, owner: &str) -> Walk {
-        let stages = vec![Stage::Owner { owner: owner.into(), after: (i64::MIN, uuid::Uuid::nil()) }];
-        Walk { store: self.clone(), stages }
+        let after = |row: &Row| {
+            Ok(sql::after(columns! { created_at: row.get::<i64>("created_at")?, id: row.id("id")? }))
+        };
+        let rows = sql!("links WHERE owner = ?", owner);
+        Walk {
+            store: self.clone(),
+            indexes: vec![IndexWalk { rows, order: "created_at, id", after, position: sql!("TRUE") }],
+        }
     }
 
     /// The links with any destination on this domain or below it.
     pub fn links_to(&self, domain: &str) -> Walk {
-        let site = site_of(domain);
-        let stage = |(table, column)| Stage::Site {
-            table,
-            column,
-            site: site.clone(),
-            after: (site.clone(), LinkKey::new("", "")),
-        };
-        Walk {
-            store: self.clone(),
-            stages: [("link_terms WHERE kind = 'site' AND", "term"), ("links WHERE", "site")]
-                .map(stage)
-                .into(),
+        fn after(row: &Row, column: &'static str) -> Result<Sql> {
+            let LinkKey { code, domain } = row.key()?;
+            Ok(sql::after(vec![
+                (column, row.get::<String>(column)?.into()),
+                ("code", code.into()),
+                ("domain", domain.into()),
+            ]))
         }
+        let site = site_of(domain);
+        let end = format!("{site}{}", char::MAX);
+        let others = IndexWalk {
+            rows: sql!("link_terms WHERE kind = ? AND term < ?", SITE, &end),
+            order: "term, code, domain",
+            after: |row| after(row, "term"),
+            position: starts_with("term", &site),
+        };
+        let own = IndexWalk {
+            rows: sql!("links WHERE site < ?", end),
+            order: "site, code, domain",
+            after: |row| after(row, "site"),
+            position: starts_with("site", &site),
+        };
+        Walk { store: self.clone(), indexes: vec![others, own] }
     }
 
-    /// All links, in the order of their keys.
+    /// A page of all links, in the order of their keys.
     pub async fn links_from(&self, after: Option<&LinkKey>) -> Result<Vec<Link>> {
-        let keys = self.link_keys_after(after, false, sql::CHUNK_ROWS).await?;
-        let mut links = self.links(&keys).await?;
-        Ok(keys.iter().filter_map(|key| links.remove(key)).collect())
+        let query = sql!(
+            "SELECT * FROM links WHERE ? AND ? ORDER BY code, domain LIMIT ?",
+            super::exists(),
+            super::follows(after),
+            sql::CHUNK_ROWS
+        );
+        query.all(self, Link::from_row).await
     }
 }
 
 impl Walk {
     pub async fn next_page(&mut self) -> Result<Option<Vec<LinkKey>>> {
-        while let Some(stage) = self.stages.last_mut() {
-            let keys = stage.next_page(&self.store).await?;
+        while let Some(IndexWalk { rows, order, after, position }) = self.indexes.last_mut() {
+            let text = format!("SELECT * FROM ? AND ? ORDER BY {order} LIMIT ?");
+            let query = sql!(text, rows.clone(), position.clone(), sql::CHUNK_ROWS);
+            let keys = query
+                .all(&self.store, |row| after(row).map(|next| *position = next).and_then(|()| row.key()))
+                .await?;
             if !keys.is_empty() {
                 return Ok(Some(keys));
             }
-            self.stages.pop();
+            self.indexes.pop();
         }
         Ok(None)
-    }
-}
-
-impl Stage {
-    async fn next_page(&mut self, store: &Store) -> Result<Vec<LinkKey>> {
-        use sqlx::Row;
-        let mut query = Query::new("");
-        match &*self {
-            Self::Owner { owner, after } => {
-                query.push("SELECT code, domain, created_at, id FROM links WHERE owner = ").push_bind(owner);
-                query
-                    .push(" AND (created_at, id) > (")
-                    .push_bind(after.0)
-                    .push(", ")
-                    .push_bind(after.1)
-                    .push(") ORDER BY created_at, id LIMIT 500");
-            }
-            Self::Site { table, column, site, after } => {
-                query
-                    .push(format!("SELECT code, domain, {column} FROM {table} {column} < "))
-                    .push_bind(format!("{site}{}", char::MAX));
-                query
-                    .push(format!(" AND ({column}, code, domain) > ("))
-                    .push_bind(&after.0)
-                    .push(", ")
-                    .push_bind(&after.1.code)
-                    .push(", ")
-                    .push_bind(&after.1.domain);
-                query.push(format!(") ORDER BY {column}, code, domain LIMIT 500"));
-            }
-        }
-        let rows = query.build().fetch_all(&store.readers).await?;
-        match (self, rows.last()) {
-            (Self::Owner { after, .. }, Some(last)) => *after = (last.try_get(2)?, last.try_get(3)?),
-            (Self::Site { after, .. }, Some(last)) => *after = (last.try_get(2)?, sql::key_of(last)?),
-            (_, None) => {}
-        }
-        Ok(rows.iter().map(sql::key_of).collect::<Result<_, _>>()?)
     }
 }

@@ -1,39 +1,91 @@
-//! Every way to change a link. Each writes the duty to publish in the same transaction.
+//! Every way to change a link. Each writes the duty to publish, and any event, in the same transaction.
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use hopline_resolve::{LinkKey, Record};
 use serde_json::Value;
-use sqlx::types::Json;
 
-use super::{Link, history, read, search};
-use crate::sql::{self, Connection};
-use crate::{Error, Result, Store};
+use super::{Link, State, delete_from, is, search};
+use crate::life::{self, EventKind};
+use crate::sql::{Columns, OnConflict};
+use crate::{Error, Result, Stage, Store, Write, columns, sql};
 
-pub enum Insertion {
-    Inserted,
-    CodeTaken,
-    Reused(Box<Link>),
-}
+const SHARDS_AT_ONCE: usize = 6;
 
 impl Store {
-    /// Inserts each link, unless `reuses` accepts one of the owner's with the same content in its place.
-    /// It is asked only about the links whose flag is set.
-    pub async fn insert_links(
+    /// Gives, for each link in order, the one that holds its code now: itself if the ids agree.
+    pub async fn insert_links(&self, links: Vec<Link>) -> Result<Vec<Link>> {
+        let subscribers = self.subscribers().await?;
+        let mut links: Vec<_> = links.into_iter().enumerate().collect();
+        // In one order, so that two requests cannot each hold a code that the other waits for.
+        links.sort_by(|(_, a), (_, b)| a.key.cmp(&b.key));
+        let groups = stream::iter(self.by_shard(links, |(_, link)| &link.key.code));
+        let groups = groups.map(|group| self.insert_group(group, &subscribers)).buffered(SHARDS_AT_ONCE);
+        let mut holders: Vec<_> = groups.boxed().try_concat().await?;
+        holders.sort_by_key(|(index, _)| *index);
+        Ok(holders.into_iter().map(|(_, link)| link).collect())
+    }
+
+    async fn insert_group(
         &self,
-        links: &[(Link, bool)],
-        reuses: impl Fn(usize, &Link) -> bool,
-    ) -> Result<Vec<Insertion>> {
+        mut group: Vec<(usize, Link)>,
+        subscribers: &[String],
+    ) -> Result<Vec<(usize, Link)>> {
         let mut write = self.write().await?;
-        let mut insertions = Vec::with_capacity(links.len());
-        for (index, (link, may_reuse)) in links.iter().enumerate() {
-            let twins = if *may_reuse { twins(write.connection(), link).await? } else { Vec::new() };
-            insertions.push(match twins.into_iter().find(|twin| reuses(index, twin)) {
-                Some(twin) => Insertion::Reused(twin.into()),
-                None if insert(write.connection(), link).await? => Insertion::Inserted,
-                None => Insertion::CodeTaken,
-            });
+        let (mut inserted, mut rest) = (Vec::with_capacity(group.len()), &group[..]);
+        while let Some(log) = rest.len().min(sql::CHUNK_ROWS).checked_ilog2() {
+            let some;
+            (some, rest) = rest.split_at(1 << log);
+            let insert = |links: &[(usize, Link)]| {
+                sql::insert("links", links.iter().map(|(_, link)| link.all_columns()))
+            };
+            let all_went_in = insert(some).inserted(&mut write).await?;
+            for one in some.chunks(1) {
+                inserted.push(all_went_in || (some.len() > 1 && insert(one).inserted(&mut write).await?));
+            }
         }
+        let new: Vec<_> =
+            group.iter().zip(&inserted).filter(|(_, is_new)| **is_new).map(|((_, link), _)| link).collect();
+        follow_up(&mut write, &new, Some(EventKind::Created), subscribers).await?;
         write.commit().await?;
-        Ok(insertions)
+
+        let mut refused: Vec<_> = group.iter_mut().zip(inserted).filter(|(_, is_new)| !is_new).collect();
+        for chunk in refused.chunks_mut(sql::CHUNK_ROWS) {
+            let holders = self
+                .rows_of(
+                    &chunk.iter().map(|((_, link), _)| link.key.clone()).collect::<Vec<_>>(),
+                    sql!("TRUE"),
+                )
+                .await?;
+            for ((_, link), _) in chunk {
+                *link = match holders.get(&link.key).ok_or_else(|| Error::new("a taken code has no link"))? {
+                    holder if holder.stage == Stage::Free => self.take_over(link).await?,
+                    holder => holder.clone(),
+                };
+            }
+        }
+        Ok(group)
+    }
+
+    /// Gives a reclaimed code to a new link, whose version goes on from the old one's.
+    async fn take_over(&self, new: &Link) -> Result<Link> {
+        let (mut write, subscribers, old) = self.lock_link(&new.key).await?;
+        let old = old.ok_or_else(|| Error::new("a taken code has no link"))?;
+        if old.stage != Stage::Free {
+            return Ok(old);
+        }
+        let mut link = Link { version: old.version, ..new.clone() };
+        update(&mut write, &mut link, Some(EventKind::Created), &subscribers).await?;
+        write.commit().await.map(|()| link)
+    }
+
+    /// Begins a transaction that has the link's row to itself. Also gives who its events are for.
+    pub(crate) async fn lock_link(&self, key: &LinkKey) -> Result<(Write, Vec<String>, Option<Link>)> {
+        let (subscribers, mut write) = (self.subscribers().await?, self.write().await?);
+        let link = sql!("SELECT * FROM links WHERE ?", is(key))
+            .for_update()
+            .optional(&mut write, Link::from_row)
+            .await?;
+        Ok((write, subscribers, link))
     }
 
     /// Applies `edit` to the link as it is now; `edit` says what it changed, for the history.
@@ -44,13 +96,17 @@ impl Store {
         actor: &str,
         edit: impl FnOnce(&mut Link) -> Result<Value, E>,
     ) -> Result<Option<Link>, E> {
-        let mut write = self.write().await?;
-        let Some(before) = read(write.connection(), key).await? else { return Ok(None) };
+        let (mut write, subscribers, before) = self.lock_link(key).await?;
+        let Some(before) = before.filter(|link| link.stage < Stage::Retiring) else { return Ok(None) };
         let mut link = before.clone();
         let changes = edit(&mut link)?;
         if link != before {
-            update(write.connection(), &mut link).await?;
-            history::record(write.connection(), &link, actor, &changes).await?;
+            link.restage(&before, crate::now());
+            let event = EventKind::of_change(&before, &link);
+            update(&mut write, &mut link, Some(event), &subscribers).await?;
+            let mut revision = link.change_columns();
+            revision.extend(columns! { actor: actor, changes: changes.to_string() });
+            write.insert("link_history", vec![revision], OnConflict::Fail).await?;
         }
         write.commit().await?;
         Ok(Some(link))
@@ -58,122 +114,67 @@ impl Store {
 
     /// Takes one click from the link's limit, if one is left. The last one ends the link at the edge too.
     pub async fn use_click(&self, key: &LinkKey) -> Result<bool> {
-        let mut write = self.write().await?;
-        let Some(mut link) = read(write.connection(), key).await? else { return Ok(false) };
+        let (mut write, subscribers, link) = self.lock_link(key).await?;
+        let Some(mut link) = link else { return Ok(false) };
         let left = link.clicks_left();
         link.used_clicks += 1;
         match left {
             None | Some(0) => {}
-            Some(1) => update(write.connection(), &mut link).await?,
-            Some(_) => {
-                let query = sqlx::query("UPDATE links SET used_clicks = ? WHERE code = ? AND domain = ?");
-                query
-                    .bind(link.used_clicks)
-                    .bind(&key.code)
-                    .bind(&key.domain)
-                    .execute(write.connection())
-                    .await?;
-            }
+            Some(1) => update(&mut write, &mut link, Some(EventKind::Changed), &subscribers).await?,
+            Some(_) => drop(
+                sql!("UPDATE links SET used_clicks = ? WHERE ?", link.used_clicks, is(key))
+                    .run(&mut write)
+                    .await?,
+            ),
         }
         write.commit().await?;
         Ok(left != Some(0))
     }
 }
 
-/// The owner's active links on this domain that differ from this one only in their code.
-async fn twins(connection: &mut Connection, link: &Link) -> Result<Vec<Link>> {
-    let query = sqlx::query_as(
-        "SELECT * FROM links
-         WHERE host = ? AND url_hash = ? AND +owner = ? AND domain = ? AND state = 'active'
-             AND routing = ? AND title IS ? AND tags = ? AND expires_at IS ? LIMIT 1000",
-    );
-    let content = &link.content;
-    let query = query.bind(&content.host).bind(url_hash(link)).bind(&link.owner).bind(&link.key.domain);
-    let query = query
-        .bind(Json(&content.routing))
-        .bind(&content.title)
-        .bind(Json(&content.tags))
-        .bind(content.expires_at);
-    let mut twins: Vec<Link> = query.fetch_all(connection).await?;
-    twins.retain(|twin| twin.content == *content);
-    Ok(twins)
-}
-
-fn url_hash(link: &Link) -> i64 {
-    xxhash_rust::xxh64::xxh64(link.content.long_url.as_bytes(), 0) as i64
-}
-
-async fn insert(connection: &mut Connection, link: &Link) -> Result<bool> {
-    let query = bound(
-        "INSERT INTO links (site, review, url_hash, routing, password, max_clicks, used_clicks, long_url, host, title, tags,
-             expires_at, state, updated_at, version, code, domain, id, owner, created_at, created_by)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        link,
-    );
-    let query = query.bind(link.id).bind(&link.owner).bind(link.created_at).bind(&link.created_by);
-    if !sql::inserted(query.execute(&mut *connection).await)? {
-        return Ok(false);
-    }
-    search::insert_terms(connection, link).await?;
-    owe_publication(connection, link).await?;
-    Ok(true)
-}
-
-async fn update(connection: &mut Connection, link: &mut Link) -> Result<()> {
+/// Stores the link as its next version.
+pub(crate) async fn update(
+    write: &mut Write,
+    link: &mut Link,
+    event: Option<EventKind>,
+    subscribers: &[String],
+) -> Result<()> {
     link.version += 1;
     link.updated_at = crate::now();
-    let query = bound(
-        "UPDATE links
-         SET site = ?, review = ?, url_hash = ?, routing = ?, password = ?, max_clicks = ?, used_clicks = ?,
-             long_url = ?, host = ?, title = ?, tags = ?, expires_at = ?, state = ?, updated_at = ?, version = ?
-         WHERE code = ? AND domain = ?",
-        link,
-    );
-    query.execute(&mut *connection).await?;
-    search::delete_terms(connection, &link.key).await?;
-    search::insert_terms(connection, link).await?;
-    if matches!(link.state, super::State::Blocked | super::State::Deleted) {
-        crate::reports::close(connection, &link.key).await?;
-    }
-    let change = "INSERT INTO link_changes (changed_at, code, domain, version) VALUES (?, ?, ?, ?)";
-    bound_change(change, link).execute(&mut *connection).await?;
-    owe_publication(connection, link).await
-}
-
-async fn owe_publication(connection: &mut Connection, link: &Link) -> Result<()> {
-    let duty = "INSERT INTO outbox (changed_at, code, domain, version, urgent) VALUES (?, ?, ?, ?, ?)";
-    bound_change(duty, link)
-        .bind(matches!(link.record(), Record::Gone | Record::Paused))
-        .execute(connection)
+    sql!("UPDATE links SET ? WHERE ?", sql::assignments(link.changing_columns()), is(&link.key))
+        .run(write)
         .await?;
-    Ok(())
+    delete_from("link_terms", &link.key).run(write).await?;
+    if matches!(link.state, State::Blocked | State::Deleted) {
+        delete_from("reports", &link.key).run(write).await?;
+    }
+    write.insert("link_changes", vec![link.change_columns()], OnConflict::Fail).await?;
+    follow_up(write, &[link], event, subscribers).await
 }
 
-fn bound<'a>(statement: &'static str, link: &'a Link) -> sql::Statement<'a> {
-    sqlx::query(statement)
-        .bind(super::select::site_of(&link.content.host))
-        .bind(link.review.as_ref().map(Json))
-        .bind(url_hash(link))
-        .bind(Json(&link.content.routing))
-        .bind(&link.content.password_hash)
-        .bind(link.content.max_clicks)
-        .bind(link.used_clicks)
-        .bind(&link.content.long_url)
-        .bind(&link.content.host)
-        .bind(&link.content.title)
-        .bind(Json(&link.content.tags))
-        .bind(link.content.expires_at)
-        .bind(link.state)
-        .bind(link.updated_at)
-        .bind(link.version)
-        .bind(&link.key.code)
-        .bind(&link.key.domain)
+/// What every new version brings: its search terms, its duty to publish, and its event.
+async fn follow_up(
+    write: &mut Write,
+    links: &[&Link],
+    event: Option<EventKind>,
+    subscribers: &[String],
+) -> Result<()> {
+    write
+        .insert("link_terms", links.iter().flat_map(|link| search::terms(link)).collect(), OnConflict::Fail)
+        .await?;
+    write
+        .insert("outbox", links.iter().map(|link| duty_to_publish(link)).collect(), OnConflict::Fail)
+        .await?;
+    match event {
+        Some(kind) => life::announce(write, links, kind, subscribers).await,
+        None => Ok(()),
+    }
 }
 
-pub(super) fn bound_change<'a>(statement: &'static str, link: &'a Link) -> sql::Statement<'a> {
-    sqlx::query(statement)
-        .bind(link.updated_at)
-        .bind(&link.key.code)
-        .bind(&link.key.domain)
-        .bind(link.version)
+fn duty_to_publish(link: &Link) -> Columns<'static> {
+    // A purged link had stopped redirecting long before.
+    let is_urgent = link.stage < Stage::Purged && matches!(link.record(), Record::Gone | Record::Paused);
+    let mut duty = link.change_columns();
+    duty.extend(columns! { urgent: is_urgent });
+    duty
 }

@@ -30,10 +30,15 @@ async fn a_changed_list_bars_new_links_and_finds_old_ones() {
         .await
         .problem(400, "blocked_destination");
 
-    origin.run(&["abuse", "release", "--code", &first]);
+    origin.api_for("staff", "admin").post("abuse/release", json!({ "code": first })).await.expect(200);
     std::fs::write(&list, row("a.exe") + &row("b.exe")).unwrap();
     eventually("the second is down", async || visit(&origin.url, &second).await.status == 410).await;
     assert_eq!(api.link(&first).await["status"], "active", "an admin has released it");
+
+    let release = ["abuse", "release", "--destination", "files.example"];
+    assert_eq!(origin.run(&release), "Links released: 0");
+    std::fs::write(&list, "").unwrap();
+    assert_eq!(origin.run(&release), "Links released: 1");
 }
 
 #[tokio::test]
@@ -87,6 +92,9 @@ async fn suspicious_and_unchecked_links_are_held_or_refused() {
     for code in [&edited, &unchecked] {
         assert_eq!(api.edit(code, json!({ "status": "active" })).await.expect(200)["status"], "held");
         assert!(visit(&origin.url, code).await.body.contains("not available"));
+    }
+    for action in ["abuse/takedown", "abuse/release"] {
+        assert_eq!(admin.post(action, json!({ "owner": "default" })).await.expect(200)["links"], 2);
     }
     assert_eq!(admin.get("abuse/queue").await.expect(200)["held"].as_array().unwrap().len(), 2);
     admin.post("abuse/release", json!({ "code": unchecked })).await.expect(200);

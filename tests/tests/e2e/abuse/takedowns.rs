@@ -77,7 +77,12 @@ async fn a_takedown_by_destination_finds_subdomains_and_rules_and_bars_new_links
         .await
         .problem(400, "blocked_destination");
 
-    assert_eq!(admin.post("abuse/release", order).await.expect(200)["links"], codes.len() - 1);
+    assert_eq!(admin.post("abuse/takedown", json!({ "code": codes[2] })).await.expect(200)["links"], 0);
+    admin
+        .post("abuse/takedown", json!({ "code": format!("https://other.example/{}", spared[0]) }))
+        .await
+        .problem(400, "unknown_domain");
+    assert_eq!(admin.post("abuse/release", order).await.expect(200)["links"], codes.len() - 2);
     assert_eq!(
         (visit(&origin.url, &codes[0]).await.status, visit(&origin.url, &codes[1]).await.status),
         (410, 302)

@@ -11,7 +11,7 @@ use hopline_tests::services::Bucket;
 use hopline_tests::{Origin, Process, client, stdout_of};
 
 use super::{HOUR, status, totals};
-use crate::commands::error_of;
+use hopline_tests::error_of;
 
 async fn bucket_and_traffic() -> (Origin, Bucket, Traffic) {
     let (mut origin, bucket) = tokio::join!(Origin::start(&[]), Bucket::start());

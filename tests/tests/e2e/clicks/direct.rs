@@ -40,14 +40,15 @@ async fn direct_visits_are_counted_and_those_through_the_edge_are_left_to_its_lo
     assert!(origin.process.terminate().await.success());
     origin.restart().await;
     assert_eq!(origin.api.link(&code).await["clicks"], 3);
-    let networks = sqlx::query_scalar::<_, String>("SELECT DISTINCT network FROM click_samples");
-    assert_eq!(networks.fetch_all(origin.store().await.readers()).await.unwrap(), ["127.0.0.0/24"]);
+    let (networks, store) =
+        (hopline_store::sql!("SELECT DISTINCT network FROM click_samples"), origin.store().await);
+    assert_eq!(networks.all(&store, |row| row.get::<String>(0)).await.unwrap(), ["127.0.0.0/24"]);
 }
 
 #[tokio::test]
 async fn another_instance_sees_them_without_being_asked() {
     let origin = Origin::start(&[]).await;
-    let other = Origin::start(&[("HOPLINE_DATA", &origin.settings["HOPLINE_DATA"])]).await;
+    let other = origin.sibling().await;
     let code = origin.api.shorten("https://example.com/").await;
     visit(&origin.url, &code).await;
     eventually("the click shows", async || {

@@ -5,7 +5,7 @@ use hopline_tests::logs::{ADDRESSES, MASTODON, click, gzip, ndjson, with};
 use serde_json::json;
 
 use super::{at, counts, link_stats, load, status};
-use crate::commands::error_of;
+use hopline_tests::error_of;
 
 const TIME: &str = "2025-03-21T02:00:30Z";
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
 use super::{HOUR, totals};
-use crate::commands::error_of;
+use hopline_tests::error_of;
 
 #[tokio::test]
 async fn messages_follow_their_schemas_and_unreadable_ones_are_dead_letters() {

@@ -24,7 +24,7 @@ async fn origin_with(clickhouse: Option<&ClickHouse>) -> Origin {
 }
 
 /// Writes a file into the origin's folder and loads it. Gives the command's summary.
-fn load(origin: &Origin, name: &str, content: impl AsRef<[u8]>) -> Value {
+pub fn load(origin: &Origin, name: &str, content: impl AsRef<[u8]>) -> Value {
     std::fs::write(origin.folder.path().join(name), content).unwrap();
     serde_json::from_str(&origin.run(&["clicks", "load", name, "--json"])).unwrap()
 }

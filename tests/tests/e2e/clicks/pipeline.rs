@@ -122,14 +122,9 @@ impl Pipeline {
             Some(clickhouse) if working => clickhouse.restart().await,
             Some(clickhouse) => clickhouse.process.kill(),
             None => {
-                let statement = if working {
-                    "DROP TRIGGER outage"
-                } else {
-                    "CREATE TRIGGER outage BEFORE INSERT ON click_samples BEGIN SELECT RAISE(ROLLBACK, 'down'); END"
-                };
-                let mut write = self.origin.store().await.write().await.unwrap();
-                sqlx::query(statement).execute(write.connection()).await.unwrap();
-                write.commit().await.unwrap();
+                let [from, to] = if working { ["away", "click_samples"] } else { ["click_samples", "away"] };
+                let rename = hopline_store::sql!(format!("ALTER TABLE {from} RENAME TO {to}"));
+                self.origin.store().await.run(rename).await.unwrap();
             }
         }
     }
@@ -175,6 +170,17 @@ impl Pipeline {
         for file in std::fs::read_dir(self.origin.folder.path()).unwrap() {
             tables += &text(&std::fs::read(file.unwrap().path()).unwrap());
         }
+        let (samples, store) = (
+            hopline_store::sql!("SELECT network, user_agent, referrer FROM click_samples"),
+            self.origin.store().await,
+        );
+        tables += &samples
+            .all(&store, |row| {
+                (0..3_usize).map(|column| row.get::<String>(column)).collect::<Result<String, _>>()
+            })
+            .await
+            .unwrap()
+            .concat();
         if let Some(clickhouse) = &self.clickhouse {
             tables += &clickhouse.query("SELECT * FROM click_samples_raw").await;
         }

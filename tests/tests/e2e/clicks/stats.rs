@@ -83,7 +83,8 @@ async fn sinks_keep_the_highest_generation_whatever_the_order() {
             Event::Total(Total::new(link(code), at("2025-01-01T00:00:00Z") / 60_000, [clicks, 0])),
         )
     };
-    for sink in [Sink::sql(store.clone()), Sink::clickhouse(store.clone(), &clickhouse.url.parse().unwrap())]
+    for sink in
+        [Sink::sql(store.clone()), Sink::new(store.clone(), Some(&clickhouse.url.parse().unwrap()), None)]
     {
         for (batch, expected) in [
             (vec![total(2, "a", 5), total(2, "b", 1), total(2, "a", 5)], [5, 1]),

@@ -1,7 +1,8 @@
-//! Clicks in ClickHouse. It has no transactions, so nothing is ever deleted or updated: engines merge
+//! Clicks in ClickHouse. It has no transactions, so counting never deletes or updates: engines merge
 //! repeated rows, and views hide superseded generations.
 
 mod read;
+mod remove;
 mod write;
 
 use std::time::Duration;

@@ -3,18 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use futures_util::TryStreamExt;
 use hopline_resolve::LinkKey;
-use hopline_store::Store;
-use hopline_store::sql::{self, Connection, Query};
-use sqlx::Row;
+use hopline_store::sql::{Row, Sql};
+use hopline_store::{Store, Write, sql};
 
 use super::summary;
 use crate::stats::{Counts, Details, Dimension, Question, Scope, Sums, Weights};
 use crate::{DAY_MINUTES, Minute, Result};
-
-/// Left open for a further condition on the link.
-const HAS_LINK: &str = " AND EXISTS (SELECT 1 FROM links l WHERE l.code = d.code AND l.domain = d.domain";
 
 pub async fn sums(store: &Store, question: &Question) -> Result<Sums> {
     let Range { start, end } = question.minutes;
@@ -22,7 +17,7 @@ pub async fn sums(store: &Store, question: &Question) -> Result<Sums> {
         if question.by_minute { 0..0 } else { (start + DAY_MINUTES - 1) / DAY_MINUTES..end / DAY_MINUTES };
     let reader = Reader { scope: &question.scope, minutes: start..end, summarised };
     // One snapshot, or a day summarised between the queries would count twice or not at all.
-    let mut snapshot = store.readers().begin().await?;
+    let mut snapshot = store.snapshot().await?;
     let mut sums = Sums::default();
     reader.add_summaries(&mut snapshot, question.bots, &mut sums).await?;
     reader.add_totals(&mut snapshot, question.step(), &mut sums).await?;
@@ -38,116 +33,101 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    async fn add_summaries(&self, connection: &mut Connection, bots: bool, sums: &mut Sums) -> Result<()> {
+    async fn add_summaries(&self, write: &mut Write, bots: bool, sums: &mut Sums) -> Result<()> {
         let details = if bots { "bot_details" } else { "details" };
-        let mut query =
-            Query::new(format!("SELECT code, domain, day, quarters, {details} FROM click_days d WHERE "));
-        self.push_has_summary(&mut query);
-        self.push_scope(&mut query);
-        let mut rows = query.build().fetch(connection);
-        while let Some(row) = rows.try_next().await? {
-            let (link, day) = (sql::key_of(&row)?, row.try_get(2)?);
-            sums.add_totals(link, summary::quarters(day, row.try_get(3)?)?);
-            sums.details.add_bytes(row.try_get(4)?)?;
-        }
-        Ok(())
+        let text = format!("SELECT code, domain, day, quarters, {details} FROM click_days d WHERE ? AND ?");
+        let add = |row: &Row| {
+            sums.add_totals(row.key()?, summary::quarters(row.get(2)?, row.get(3)?)?);
+            sums.details.add_bytes(row.get(4)?)
+        };
+        sql!(text, self.has_summary(), in_scope(self.scope)).each(write, add).await
     }
 
-    pub async fn add_totals(&self, connection: &mut Connection, step: Minute, sums: &mut Sums) -> Result<()> {
-        let columns =
-            format!("d.code, d.domain, r.minute / {step} * {step}, SUM(r.clicks), SUM(r.bot_clicks)");
-        let mut query = self.raw(&columns, "click_totals");
-        let mut rows = query.push(" GROUP BY 1, 2, 3").build().fetch(connection);
-        while let Some(row) = rows.try_next().await? {
-            let counts = Counts { clicks: row.try_get(3)?, bot_clicks: row.try_get(4)? };
-            sums.add_totals(sql::key_of(&row)?, [(row.try_get(2)?, counts)]);
-        }
-        Ok(())
+    pub async fn add_totals(&self, write: &mut Write, step: Minute, sums: &mut Sums) -> Result<()> {
+        let text = format!(
+            "SELECT d.code AS code, d.domain AS domain, r.minute - r.minute % {step},
+             CAST(SUM(r.clicks) AS SIGNED), CAST(SUM(r.bot_clicks) AS SIGNED) FROM ? GROUP BY 1, 2, 3"
+        );
+        let add = |row: &Row| {
+            sums.add_totals(
+                row.key()?,
+                [(row.get(2)?, Counts { clicks: row.get(3)?, bot_clicks: row.get(4)? })],
+            );
+            Ok(())
+        };
+        sql!(text, self.raw("click_totals")).each(write, add).await
     }
 
-    pub async fn add_samples(
-        &self,
-        connection: &mut Connection,
-        bots: bool,
-        details: &mut Details,
-    ) -> Result<()> {
-        let mut query = self.raw(&format!("COUNT(*), weight, {}", Dimension::COLUMNS), "click_samples");
-        query
-            .push(" AND bot = ")
-            .push_bind(bots)
-            .push(format_args!(" GROUP BY weight, {}", Dimension::COLUMNS));
-        let mut rows = query.build().fetch(connection);
-        while let Some(row) = rows.try_next().await? {
-            let weights = Weights::of(row.try_get(0)?, row.try_get(1)?);
+    pub async fn add_samples(&self, write: &mut Write, bots: bool, details: &mut Details) -> Result<()> {
+        let text = format!(
+            "SELECT COUNT(*), weight, {0} FROM ? AND bot = ? GROUP BY weight, {0}",
+            Dimension::COLUMNS
+        );
+        let add = |row: &Row| {
+            let weights = Weights::of(row.get(0)?, row.get(1)?);
             for dimension in 0..Dimension::ALL.len() {
-                details.add(dimension, row.try_get(2 + dimension)?, weights);
+                details.add(dimension, row.get(2 + dimension)?, weights);
             }
-        }
-        Ok(())
+            Ok(())
+        };
+        sql!(text, self.raw("click_samples"), bots).each(write, add).await
     }
 
-    /// The rows of `table`, as `r`, that no usable summary covers.
-    fn raw(&self, columns: &str, table: &str) -> Query {
+    /// The rows of `table`, as `r`, that no usable summary covers. It ends in a condition.
+    fn raw(&self, table: &str) -> Sql {
         let Range { start, end } = self.minutes;
         // CROSS JOIN fixes the order: days first, so that raw rows are read only for the days that need them.
-        let mut query = Query::new(format!(
-            "SELECT {columns} FROM click_days d CROSS JOIN {table} r ON r.code = d.code AND r.domain = d.domain"
-        ));
-        query.push(format_args!(" AND r.minute >= MAX(d.day * {DAY_MINUTES}, ")).push_bind(start);
-        query.push(format_args!(") AND r.minute < MIN((d.day + 1) * {DAY_MINUTES}, ")).push_bind(end);
-        query
-            .push(") WHERE d.day BETWEEN ")
-            .push_bind(start / DAY_MINUTES)
-            .push(" AND ")
-            .push_bind(end / DAY_MINUTES);
-        self.push_has_summary(query.push(" AND NOT "));
-        self.push_scope(&mut query);
-        query
+        let text = format!(
+            "click_days d CROSS JOIN {table} r ON r.code = d.code AND r.domain = d.domain
+             AND r.minute >= d.day * {DAY_MINUTES} AND r.minute < (d.day + 1) * {DAY_MINUTES}
+             WHERE +r.minute >= ? AND +r.minute < ? AND d.day BETWEEN ? AND ? AND NOT ? AND ?"
+        );
+        sql!(
+            text,
+            start,
+            end,
+            start / DAY_MINUTES,
+            end / DAY_MINUTES,
+            self.has_summary(),
+            in_scope(self.scope)
+        )
     }
 
-    fn push_has_summary(&self, query: &mut Query) {
-        query.push("(d.clicks IS NOT NULL AND d.day >= ").push_bind(self.summarised.start);
-        query.push(" AND d.day < ").push_bind(self.summarised.end).push(")");
+    fn has_summary(&self) -> Sql {
+        sql!(
+            "(d.clicks IS NOT NULL AND d.day >= ? AND d.day < ?)",
+            self.summarised.start,
+            self.summarised.end
+        )
     }
+}
 
-    fn push_scope(&self, query: &mut Query) {
-        match self.scope {
-            Scope::Link(link) => query
-                .push(" AND d.code = ")
-                .push_bind(&link.code)
-                .push(" AND d.domain = ")
-                .push_bind(&link.domain),
-            Scope::Owner(owner) => query.push(HAS_LINK).push(" AND l.owner = ").push_bind(owner).push(")"),
-            Scope::Everyone => query.push(HAS_LINK).push(")"),
-        };
+fn in_scope(scope: &Scope) -> Sql {
+    let has_link = "EXISTS (SELECT 1 FROM links l WHERE l.code = d.code AND l.domain = d.domain AND ?)";
+    match scope {
+        Scope::Link(link) => sql!("d.code = ? AND d.domain = ?", &link.code, &link.domain),
+        Scope::Owner(owner) => sql!(has_link, sql!("l.owner = ?", owner)),
+        Scope::Everyone => sql!(has_link, sql!("l.owner <> ''")),
     }
 }
 
 pub async fn clicks(store: &Store, links: &[LinkKey]) -> Result<HashMap<LinkKey, u64>> {
-    let mut query = clicks_by_link();
-    sql::push_keys(&mut query, links);
-    let rows =
-        query.push(" GROUP BY code, domain").build().try_map(|row| Ok((sql::key_of(&row)?, row.try_get(2)?)));
-    Ok(rows.fetch_all(store.readers()).await?.into_iter().collect())
+    let query = sql!("? ? GROUP BY code, domain", clicks_by_link(), sql::keys(links));
+    Ok(query.all(store, |row| Ok((row.key()?, row.get(2)?))).await?.into_iter().collect())
 }
 
 pub async fn hottest(store: &Store, first_day: i64, limit: i64) -> Result<Vec<LinkKey>> {
-    let mut query = clicks_by_link();
     // The plus keeps the planner from walking all history in the order of the groups.
-    query
-        .push(" day >= ")
-        .push_bind(first_day)
-        .push(HAS_LINK)
-        .push(") GROUP BY +code, domain HAVING total > 0");
-    query.push(" ORDER BY total DESC, code, domain LIMIT ").push_bind(limit);
-    Ok(query.build().try_map(|row| sql::key_of(&row)).fetch_all(store.readers()).await?)
+    let text =
+        "? day >= ? AND ? GROUP BY +code, domain HAVING total > 0 ORDER BY total DESC, code, domain LIMIT ?";
+    sql!(text, clicks_by_link(), first_day, in_scope(&Scope::Everyone), limit).all(store, Row::key).await
 }
 
-fn clicks_by_link() -> Query {
-    Query::new(format!(
-        "SELECT code, domain, SUM(COALESCE(clicks, (
+fn clicks_by_link() -> Sql {
+    sql!(format!(
+        "SELECT code, domain, CAST(SUM(COALESCE(clicks, (
              SELECT SUM(r.clicks) FROM click_totals r WHERE r.code = d.code AND r.domain = d.domain
-                 AND r.minute >= d.day * {DAY_MINUTES} AND r.minute < (d.day + 1) * {DAY_MINUTES}
-         ), 0)) AS total FROM click_days d WHERE"
+             AND r.minute >= d.day * {DAY_MINUTES} AND r.minute < (d.day + 1) * {DAY_MINUTES}
+         ), 0)) AS SIGNED) AS total FROM click_days d WHERE"
     ))
 }

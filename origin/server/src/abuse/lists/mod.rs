@@ -127,9 +127,11 @@ mod tests {
         for form in [
             "\u{FEFF}# Mine\r\n *.Bad.Example \r\n\r\n.bücher.example # why\r\nhttp://worse.example/a,b\r\n".into(),
             "127.0.0.1 localhost\n::1 ip6-loopback\n0.0.0.0 0.0.0.0\n0.0.0.0\tbad.example bücher.example\nworse.example/a,b".into(),
-            "# id,dateadded,url,tags\n\"1\",\"2030-01-01 00:00:00\",\"http://worse.example/a,b\",\"a,b\",\"https://urlhaus.example/1/\"\n\
+            "\"1\",\"2030-01-01 00:00:00\",\"http://worse.example/a,b\",\"a,b\",\"https://urlhaus.example/1/\"\n\
              2,2030-01-01 00:00:00,http://bad.example/,x\n3;01.01.2030 00:00;http://bücher.example/;x".into(),
-            "domain,note\nbad.example,spam\n\"bücher.example\"\n4\thttp://worse.example/a,b\tx".into(),
+            "domain,note\nbad.example,spam\n\"bücher.example\"\n\"worse.example/a,b\",\"x\ny.example\"".into(),
+            "###\n# id;link;URL\n1.0;http://a.example/;bad.example\n2;;bücher.example\n3;;http://worse.example/a,b".into(),
+            "192.168.1.2 bad.example bücher.example\nworse.example/a,b\nme@a.example\nhttps://a.example/#/x\na.example##.ad\n1.0".into(),
             utf16.flat_map(u16::to_le_bytes).collect::<Vec<u8>>(),
         ] {
             assert_eq!(lists(&form, "").unwrap().blocked, plain.blocked, "{}", String::from_utf8_lossy(&form));

@@ -6,9 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use hopline_resolve::{LinkKey, Millis, Record, kv_key};
-use hopline_store::{Bans, Change, Domains, Error, Result, Store};
+use hopline_store::{Bans, Change, Domains, Error, Link, Result};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+
+use super::recent::Recent;
+use super::{Cached, Sources};
 
 /// A backstop for a change that polling missed. An older entry still serves while the store is down.
 const REREAD_AFTER: Millis = 600_000;
@@ -16,15 +19,8 @@ const RETRY_AFTER: Millis = 5_000;
 const ENTRY_OVERHEAD_BYTES: usize = 320;
 const TYPICAL_ENTRY_BYTES: u64 = 400;
 
-#[derive(Clone)]
-pub struct Cached {
-    pub record: Record,
-    pub password_hash: Option<String>,
-    pub is_limited: bool,
-    version: i64,
-    reread_at: Millis,
-}
-
+/// A link, and when to read it again.
+type Entry = (Arc<Cached>, Millis);
 type Lookup = Result<Option<Arc<Cached>>>;
 
 struct Flight {
@@ -39,22 +35,25 @@ struct Flights {
 }
 
 pub struct LinkCache {
-    store: Store,
+    pub sources: Sources,
+    recent: Mutex<Recent>,
     domains: RwLock<Arc<Domains>>,
     bans: RwLock<Arc<Bans>>,
-    entries: Cache<String, Arc<Cached>, Bytes>,
+    entries: Cache<String, Entry, Bytes>,
     /// Entries are added and dropped only under this lock, which orders slow reads against changes.
     flights: Mutex<Flights>,
 }
 
 impl LinkCache {
-    pub async fn new(store: Store, capacity_bytes: u64) -> Result<Self> {
+    pub async fn new(sources: Sources, capacity_bytes: u64) -> Result<Self> {
+        let store = &sources.store;
         let entries =
             Cache::with_weighter((capacity_bytes / TYPICAL_ENTRY_BYTES) as usize, capacity_bytes, Bytes);
         Ok(Self {
             domains: RwLock::new(store.domains().await?.into()),
             bans: RwLock::new(store.bans().await?.into()),
-            store,
+            sources,
+            recent: Mutex::new(Recent::new()),
             entries,
             flights: Mutex::default(),
         })
@@ -74,7 +73,8 @@ impl LinkCache {
 
     /// Reads the domains and the bans again.
     pub async fn reload_rules(&self) -> Result<()> {
-        let (domains, bans) = (self.store.domains().await?.into(), self.store.bans().await?.into());
+        let store = &self.sources.store;
+        let (domains, bans) = (store.domains().await?.into(), store.bans().await?.into());
         *self.domains.write().unwrap_or_else(PoisonError::into_inner) = domains;
         *self.bans.write().unwrap_or_else(PoisonError::into_inner) = bans;
         Ok(())
@@ -83,8 +83,8 @@ impl LinkCache {
     /// The link, if it is in memory.
     pub fn peek(self: &Arc<Self>, code: &str, domain: &str, now: Millis) -> Option<Arc<Cached>> {
         let name = kv_key(code, domain);
-        let cached = self.entries.get(&*name)?;
-        if cached.reread_at <= now {
+        let (cached, reread_at) = self.entries.get(&*name)?;
+        if reread_at <= now {
             // The flight runs by itself; this visit does not wait for it.
             drop(self.flight(&name, code, domain));
         }
@@ -104,11 +104,32 @@ impl LinkCache {
         }
     }
 
+    /// Makes a change by this process show here at once, and elsewhere sooner.
+    pub async fn written(&self, link: &Link) {
+        if link.version > 1 {
+            self.forget_older(&Change { key: link.key.clone(), version: link.version, at: link.updated_at });
+        }
+        self.sources.share(link, link.updated_at).await;
+    }
+
+    pub(super) fn start_over(&self, known_since: Millis) {
+        let mut flights = self.flights();
+        self.recent().knows_since(known_since);
+        flights.by_key.clear();
+        self.entries.clear();
+    }
+
+    pub(super) fn recent(&self) -> MutexGuard<'_, Recent> {
+        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Drops any older version of the link, and disowns a query that may have read one.
-    pub fn forget_older(&self, change: &Change) {
+    pub(super) fn forget_older(&self, change: &Change) {
         let name = change.key.kv_key();
         let mut flights = self.flights();
-        if self.entries.peek(&name).is_none_or(|cached| cached.version < change.version) {
+        // Polls overlap, and hearing of a change again must not undo the query that has followed it.
+        let is_news = self.recent().note(&name, change.version, change.at);
+        if is_news && self.entries.peek(&name).is_none_or(|(cached, _)| cached.version < change.version) {
             flights.by_key.remove(&name);
             self.entries.remove(&name);
         }
@@ -125,6 +146,12 @@ impl LinkCache {
         if let Some(flight) = flights.by_key.get(name) {
             return (flight.lookup.clone(), true);
         }
+        // A flight may have landed since the caller looked.
+        if let Some((cached, _)) =
+            self.entries.peek(name).filter(|(_, reread_at)| *reread_at > hopline_store::now())
+        {
+            return (std::future::ready(Ok(Some(cached))).boxed().shared(), false);
+        }
         flights.started += 1;
         let id = flights.started;
         let task = tokio::spawn(Arc::clone(self).load(LinkKey::new(code, domain), id));
@@ -134,19 +161,10 @@ impl LinkCache {
     }
 
     async fn load(self: Arc<Self>, key: LinkKey, flight: u64) -> Lookup {
-        let now = hopline_store::now();
-        let lookup = self.store.link(&key).await.map(|link| {
-            link.map(|link| {
-                Arc::new(Cached {
-                    record: link.unguarded_record(),
-                    is_limited: link.content.max_clicks.is_some(),
-                    password_hash: link.content.password_hash,
-                    version: link.version,
-                    reread_at: now + REREAD_AFTER,
-                })
-            })
-        });
-        self.land(key.kv_key(), flight, &lookup);
+        let name = key.kv_key();
+        let is_current = |copy: &Cached| self.recent().vouches_for(&name, copy.version, copy.as_of);
+        let lookup = self.sources.find(&key, is_current).await.map(|found| found.map(Arc::new));
+        self.land(name, flight, &lookup);
         lookup
     }
 
@@ -157,12 +175,13 @@ impl LinkCache {
         }
         flights.by_key.remove(&name);
         match lookup {
-            Ok(Some(cached)) => self.entries.insert(name, Arc::clone(cached)),
+            Ok(Some(cached)) => {
+                self.entries.insert(name, (Arc::clone(cached), hopline_store::now() + REREAD_AFTER))
+            }
             Ok(None) => drop(self.entries.remove(&name)),
             Err(_) => {
-                if let Some(old) = self.entries.peek(&name) {
-                    let reread_at = hopline_store::now() + RETRY_AFTER;
-                    self.entries.insert(name, Arc::new(Cached { reread_at, ..Cached::clone(&old) }));
+                if let Some((old, _)) = self.entries.peek(&name) {
+                    self.entries.insert(name, (old, hopline_store::now() + RETRY_AFTER));
                 }
             }
         }
@@ -176,8 +195,8 @@ impl LinkCache {
 #[derive(Clone)]
 struct Bytes;
 
-impl Weighter<String, Arc<Cached>> for Bytes {
-    fn weight(&self, name: &String, cached: &Arc<Cached>) -> u64 {
+impl Weighter<String, Entry> for Bytes {
+    fn weight(&self, name: &String, (cached, _): &Entry) -> u64 {
         let destination = if let Record::Link(link) = &cached.record {
             link.destination.len()
                 + link.routing.urls().map(|url| url.len() + ENTRY_OVERHEAD_BYTES).sum::<usize>()
@@ -191,7 +210,7 @@ impl Weighter<String, Arc<Cached>> for Bytes {
 #[cfg(test)]
 mod tests {
     use futures_util::future::join_all;
-    use hopline_store::{Content, Link};
+    use hopline_store::{Content, Store};
     use uuid::Uuid;
 
     use super::*;
@@ -200,8 +219,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&folder.path().join("db")).await.unwrap();
         let link = Link::new(LinkKey::new("abc", ""), Uuid::now_v7(), "me".into(), Content::default(), 0);
-        store.insert_links(&[(link, false)], |_, _| false).await.unwrap();
-        (Arc::new(LinkCache::new(store, 1 << 20).await.unwrap()), folder)
+        store.insert_links(vec![link]).await.unwrap();
+        (Arc::new(LinkCache::new(Sources::primary(store), 1 << 20).await.unwrap()), folder)
     }
 
     #[tokio::test]
@@ -216,7 +235,7 @@ mod tests {
     async fn a_read_overtaken_by_a_change_is_not_kept() {
         let (cache, _folder) = cache_over_one_link().await;
         let (slow_read, _) = cache.flight("abc", "abc", "");
-        cache.forget_older(&Change { key: LinkKey::new("abc", ""), version: 2 });
+        cache.forget_older(&Change { key: LinkKey::new("abc", ""), version: 2, at: 0 });
         assert_eq!(slow_read.await.unwrap().unwrap().version, 1);
         assert!(cache.entries.is_empty());
     }
@@ -225,7 +244,8 @@ mod tests {
     async fn with_the_store_down_cached_links_answer_and_others_fail() {
         let (cache, _folder) = cache_over_one_link().await;
         cache.get("abc", "").await.unwrap();
-        cache.store.close().await;
+        cache.sources.store.close().await;
+        cache.entries.insert("abc".into(), (cache.entries.peek("abc").unwrap().0, 0));
         assert!(cache.flight("abc", "abc", "").0.await.is_err());
         assert!(matches!(cache.get("abc", "").await, Ok(Some(_))));
         assert!(cache.get("other", "").await.is_err());

@@ -3,16 +3,15 @@
 
 use std::time::{Duration, Instant};
 
-use sqlx::Connection as _;
+use sqlx::{Connection as _, SqliteConnection as Connection};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::sql::Connection;
 use crate::{Error, Result};
 
 /// How long the first caller of a group may be kept waiting by later ones.
 const LONGEST_GROUP: Duration = Duration::from_millis(20);
 
-type Borrower = oneshot::Sender<Result<Write>>;
+type Borrower = oneshot::Sender<Result<Loan>>;
 type Committed = oneshot::Sender<Result<()>>;
 
 enum Message {
@@ -20,15 +19,15 @@ enum Message {
     Close(oneshot::Sender<()>),
 }
 
-/// A transaction. Dropping it without [`Write::commit`] undoes it.
-pub struct Write(Option<Loan>);
+/// The connection, for one caller. Dropping it without [`Loan::commit`] undoes what it wrote.
+pub struct Loan(Option<Lent>);
 
-struct Loan {
+struct Lent {
     connection: Connection,
     give_back: oneshot::Sender<(Connection, Option<Committed>)>,
 }
 
-impl Write {
+impl Loan {
     pub fn connection(&mut self) -> &mut Connection {
         &mut self.0.as_mut().expect("the loan lasts until commit or drop").connection
     }
@@ -47,7 +46,7 @@ impl Write {
     }
 }
 
-impl Drop for Write {
+impl Drop for Loan {
     fn drop(&mut self) {
         self.give_back(None);
     }
@@ -63,7 +62,7 @@ impl Writer {
         Self(sender)
     }
 
-    pub async fn begin(&self) -> Result<Write> {
+    pub async fn begin(&self) -> Result<Loan> {
         let (borrower, loan) = oneshot::channel();
         self.0.send(Message::Borrow(borrower)).map_err(|_| closed())?;
         loan.await.map_err(|_| closed())?
@@ -110,7 +109,7 @@ impl Lender {
         let outcome = loop {
             let (give_back, returned) = oneshot::channel();
             // If the borrower has gone, the dropped loan comes straight back.
-            let _ = borrower.send(Ok(Write(Some(Loan { connection, give_back }))));
+            let _ = borrower.send(Ok(Loan(Some(Lent { connection, give_back }))));
             let committed;
             (connection, committed) = returned.await.ok()?;
             // Both fail if SQLite has undone the whole transaction, as it may on a full disk.
