@@ -4,7 +4,7 @@ use std::process::Command;
 use sqlx::{AssertSqlSafe, Connection, MySqlConnection, Row};
 use tempfile::TempDir;
 
-use crate::{Process, binary, eventually, free_port, stdout_of};
+use crate::{Process, eventually, free_port, stdout_of};
 
 /// Names a server, as `mysql://USER@HOST:PORT`, on which every test's origin then gets a database.
 pub const MYSQL_VARIABLE: &str = "HOPLINE_TEST_MYSQL_URL";
@@ -102,7 +102,7 @@ async fn serve(folder: &Path, port: u16, url: &str) -> Process {
 fn initialised() -> PathBuf {
     let version = stdout_of(Command::new("mysqld").arg("--version"));
     let folder =
-        binary("hopline").with_file_name(format!("mysql-{}", version.split_whitespace().nth(2).unwrap()));
+        std::env::current_exe().unwrap().with_file_name(format!("mysql-{}", version.split_whitespace().nth(2).unwrap()));
     let lock = std::fs::File::create(folder.with_added_extension("lock")).unwrap();
     lock.lock().unwrap();
     if !folder.exists() {
