@@ -35,8 +35,7 @@ impl Job {
 
     fn pause(self) -> Duration {
         Duration::from_millis(match self {
-            Self::Webhooks => 500,
-            Self::Expire | Self::Erase | Self::Sweep => 2_000,
+            Self::Expire | Self::Erase | Self::Sweep | Self::Webhooks => 2_000,
             Self::Tidy => 10_000,
             Self::Purge => 60_000,
             Self::Retain => 3_600_000,
@@ -48,9 +47,8 @@ impl Job {
         Ok(match self {
             Self::Expire => life.has_expired_links().await?,
             Self::Erase => !life.links.store.unfinished_erasures().await?.is_empty(),
-            Self::Webhooks => life.webhooks.are_due(&life.links.store).await?,
             Self::Sweep => abuse::sweep_is_due(&life.links).await?,
-            Self::Purge | Self::Retain | Self::Tidy => true,
+            Self::Purge | Self::Retain | Self::Tidy | Self::Webhooks => true,
         })
     }
 
@@ -72,6 +70,7 @@ impl Job {
     }
 
     async fn repeat(self, life: &Life) {
+if self == Self::Webhooks { return life.webhooks.deliver_for_ever(&life.links.store).await; }
         loop {
             if let Err(error) = self.run(life).await {
                 tracing::warn!("the job {} failed, and will run again: {error:#}", self.name());

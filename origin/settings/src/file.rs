@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Arg, Command, CommandFactory, Parser};
+use clap::error::{ContextKind, ContextValue};
+use clap::{Arg, ArgMatches, Command, CommandFactory, Parser};
 use toml::Value;
 
 use crate::AllSettings;
@@ -28,12 +29,12 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
             .help("The settings file [default: hopline.toml in the current folder, if there is one]"),
     );
     let named =
-        with_defaults(command.clone(), &Defaults::new()).get_matches().remove_one::<PathBuf>("config");
+        matches_of(with_defaults(command.clone(), &Defaults::new())).remove_one::<PathBuf>("config");
     let defaults = match named.or_else(|| Some(DEFAULT_FILE.into()).filter(|file: &PathBuf| file.exists())) {
         Some(file) => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
         None => Defaults::new(),
     };
-    let mut matches = with_defaults(command, &defaults).get_matches();
+    let mut matches = matches_of(with_defaults(command, &defaults));
     // These two are one choice, so the usual precedence holds between them.
     match matches.value_source("data").cmp(&matches.value_source("database_url")) {
         Ordering::Less => matches.try_clear_id("data")?,
@@ -41,6 +42,18 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
         Ordering::Equal => false,
     };
     Ok(Cli::from_arg_matches(&matches)?)
+}
+
+fn matches_of(command: Command) -> ArgMatches {
+    command.try_get_matches().unwrap_or_else(|error| without_urls(error).exit())
+}
+
+/// A URL may hold a password, and errors end up in logs.
+fn without_urls(mut error: clap::Error) -> clap::Error {
+    if error.get(ContextKind::InvalidValue).is_some_and(|value| value.to_string().contains("://")) {
+        error.insert(ContextKind::InvalidValue, ContextValue::String("…".into()));
+    }
+    error
 }
 
 fn read(file: &Path) -> Result<Defaults> {
@@ -87,7 +100,7 @@ fn check(setting: &Arg, values: &[String]) -> Result<()> {
     let flags = values.iter().map(|value| format!("--{}={value}", setting.get_long().unwrap_or_default()));
     let alone = Command::new("").no_binary_name(true).arg(setting.clone().env(None));
     if let Err(error) = alone.try_get_matches_from(flags) {
-        let message = error.to_string();
+        let message = without_urls(error).to_string();
         bail!("{}", message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default());
     }
     Ok(())

@@ -85,6 +85,7 @@ async fn restore(backup: &Path, store: &Path, output: Output) -> Result<()> {
         let newest = restored.list_links(&Default::default(), 1).await?;
         let age: Millis = newest.first().map_or(0, |link| hopline_store::now() - link.created_at);
         codes::jump_past_lost_ids(restored, issued, age).await?;
+        restored.restart_cooldowns().await?;
         restored.renew_identity().await
     };
     let former = Store::restore(backup, store, prepare).await.context("nothing was restored")?;

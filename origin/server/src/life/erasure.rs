@@ -57,6 +57,7 @@ impl Life {
         match (order.code, order.domain, order.owner) {
             (Some(code), domain, None) => {
                 let link = self.links.named(admin, code, domain.as_deref()).await?;
+if let Some(earlier) = self.links.store.erasure_of(&link.key).await? { return Ok(earlier); }
                 (erasure.link, erasure.owner) = (Some(link.key), Some(link.owner));
             }
             (None, None, Some(owner)) if !owner.trim().is_empty() => {
@@ -129,8 +130,7 @@ impl Life {
             if store.erased_count(erasure.id).await? == 0 {
                 self.advance(vec![key.clone()], step).await?;
             }
-            let Some(link) = store.link(key).await? else { return Ok(()) };
-            return store.erase_claims_of(owner, Some(link.id)).await;
+            return store.erase_claims_of(owner, Some(&key.code)).await;
         }
         store.erase_keys_of(owner).await?;
         let mut walk = store.links_of(owner);

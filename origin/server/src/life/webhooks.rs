@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use hopline_settings::LifeSettings;
 use hopline_store::{LinkEvent, Store, now};
 use standardwebhooks::Webhook;
 use url::Url;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
+const PAUSE: Duration = Duration::from_millis(500);
 const NAME_PREFIX: &str = "webhook-";
 
 pub struct Webhooks(Vec<Endpoint>);
@@ -54,25 +55,36 @@ impl Webhooks {
         Ok(())
     }
 
-    pub async fn are_due(&self, store: &Store) -> Result<bool> {
-        let due = try_join_all(self.0.iter().map(|endpoint| store.links_with_events(&endpoint.name, now())))
-            .await?;
-        Ok(due.iter().any(|links| !links.is_empty()))
-    }
-
     /// Gives how many events got through.
     pub async fn deliver(&self, store: &Store) -> Result<u64> {
-        let relays = self.0.iter().map(|endpoint| store.relay(&endpoint.name, |event| endpoint.send(event)));
-        let outcomes = try_join_all(relays).await?;
-        ensure!(
-            outcomes.iter().all(|(_, held_up)| *held_up == 0),
-            "some events were refused, and will be sent again"
-        );
-        Ok(outcomes.iter().map(|(delivered, _)| delivered).sum())
+        join_all(self.0.iter().map(|endpoint| endpoint.deliver(store))).await.into_iter().sum()
+    }
+
+    /// Each at its own pace, so that one that hangs delays no other.
+    pub async fn deliver_for_ever(&self, store: &Store) {
+        let each = async |endpoint: &Endpoint| {
+            loop {
+                if let Err(error) = endpoint.deliver(store).await {
+                    tracing::warn!("{error:#}");
+                }
+                tokio::time::sleep(PAUSE).await;
+            }
+        };
+        join_all(self.0.iter().map(each).collect::<Vec<_>>()).await;
     }
 }
 
 impl Endpoint {
+    async fn deliver(&self, store: &Store) -> Result<u64> {
+        if store.links_with_events(&self.name, now()).await?.is_empty() {
+            return Ok(0);
+        }
+        let relay = store.relay(&self.name, |event| self.send(event));
+        let (delivered, held_up) = store.alone(&self.name, relay).await?.unwrap_or_default();
+        ensure!(held_up == 0, "{} refused some events, which will be sent again", self.name);
+        Ok(delivered)
+    }
+
     async fn send(&self, event: LinkEvent) -> bool {
         let timestamp = now() / 1_000;
         let signatures =

@@ -9,8 +9,8 @@ use super::sqlite;
 use crate::sql::{Columns, OnConflict, Row, Value};
 use crate::{Error, Result, Store, sql};
 
-/// Lies in the target while a copy is unfinished, so that running it again may overwrite what is there.
-const UNFINISHED: &str = "copy/unfinished";
+/// Lies in the target while a copy is unfinished, so that nothing serves it and a second run may overwrite it.
+pub(super) const UNFINISHED: &str = "copy/unfinished";
 
 #[derive(Serialize)]
 pub struct TableCopy {

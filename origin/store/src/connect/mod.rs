@@ -48,7 +48,11 @@ impl Store {
         };
         let (pools, _in_use) =
             opened.map_err(|cause| Error::new(format!("cannot open the store {location}: {cause}")))?;
-        Ok(Self { pools, subscribers: Default::default(), _in_use })
+        let store = Self { pools, subscribers: Default::default(), _in_use };
+        if migrate != Migrate::ByCommand && store.document(copy::UNFINISHED).await? {
+            return Err(Error::new(format!("{location} holds an unfinished copy; run `hopline copy` again")));
+        }
+        Ok(store)
     }
 
     /// Lets SQLite fold its log into the database file, so that the file alone is the whole store.

@@ -21,6 +21,14 @@ impl Store {
         sql!(text, stage as i64, by, limit).all(self, Row::key).await
     }
 
+    /// After a restore: any of these codes may have been reclaimed and given out since the backup.
+    pub async fn restart_cooldowns(&self) -> Result<()> {
+        let (now, retiring) = (crate::now(), Stage::Retiring as i64);
+        self.run(sql!("UPDATE links SET stage_at = ? WHERE stage = ?", now, Stage::Purged as i64)).await?;
+        let held_back = sql!("UPDATE links SET stage = ?, stage_at = ? WHERE stage >= ?", retiring, now + 365 * crate::DAY, retiring);
+        self.run(held_back).await.map(drop)
+    }
+
     /// Gives the link, if the step applied to it.
     pub async fn advance_link(&self, key: &LinkKey, step: Step) -> Result<Option<Link>> {
         let (mut write, subscribers, link) = self.lock_link(key).await?;
@@ -28,8 +36,8 @@ impl Store {
         let Some(mut link) = link.and_then(|link| link.advanced(step, now)) else { return Ok(None) };
         let bar_clicks = |before_minute: i64, erasure: Option<uuid::Uuid>| {
             let row = columns! { code: &key.code, domain: &key.domain, before_minute: before_minute, erasure: erasure };
-            sql::insert("click_barriers", [row])
-                .on_conflict(OnConflict::Overwrite(&["before_minute", "erasure"]))
+            let renewed: &[_] = if erasure.is_some() { &["before_minute", "erasure"] } else { &["before_minute"] };
+            sql::insert("click_barriers", [row]).on_conflict(OnConflict::Overwrite(renewed))
         };
         match step {
             // No visit is answered differently, so there is no new version to publish.

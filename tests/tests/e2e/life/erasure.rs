@@ -43,6 +43,8 @@ async fn erasure_reaches_every_tier(clickhouse: Option<&ClickHouse>) {
         origin.api.shorten("https://example.com/kept").await,
     ];
     leaver.edit(&codes[0], json!({ "longUrl": format!("{URL}/2") })).await.expect(200);
+    let again = json!({ "longUrl": URL, "title": "Private", "reuse": true });
+    send(origin.api.request(Method::POST, "shorten").header("idempotency-key", "again").json(&again)).await.expect(201);
     let log = ndjson(&codes.each_ref().map(|code| click(code, now() - 2 * DAY)));
     load(&origin, "a.log", &log);
     admin.published(&codes[0]).await;
@@ -52,6 +54,7 @@ async fn erasure_reaches_every_tier(clickhouse: Option<&ClickHouse>) {
     let of_owner = admin.post("erasures", json!({ "owner": "leaver" })).await.expect(202);
     let of_link: Value =
         serde_json::from_str(&origin.run(&["erase", "--code", &codes[1], "--json"])).unwrap();
+    assert_eq!(admin.post("erasures", json!({ "code": codes[1] })).await.expect(202)["id"], of_link["id"]);
     assert_eq!(visit(&origin.url, &codes[0]).await.status, 410);
     leaver.get("urls").await.problem(401, "unauthorized");
     let status = async |erasure: &Value| {
