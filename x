@@ -7,7 +7,8 @@ usage() {
   cat <<'USAGE'
 Usage: ./x TASK
 
-  dev [--pipeline] Run the origin and the Worker here; with --pipeline, also a bucket, Kafka and ClickHouse
+  dev [FLAGS]      Run the origin and the Worker here. --demo adds sample links and clicks,
+                   and --pipeline a bucket, Kafka and ClickHouse
   test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
   build            Put release builds in dist/
   bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse or scale

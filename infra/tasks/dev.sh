@@ -12,14 +12,18 @@ DELIVER_LOG=(hopline clicks load)
 PIPELINE_GREETING=""
 
 task_dev() {
-  case "$*" in
-    "") need "${WORKER_TOOLS[@]}" curl ;;
-    --pipeline) need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" curl ;;
-    *) die "dev takes only --pipeline, but got '$*'" ;;
-  esac
+  local flag pipeline="" demo=""
+  for flag in "$@"; do
+    case $flag in
+      --pipeline) pipeline=yes ;;
+      --demo) demo=yes ;;
+      *) die "dev takes only --demo and --pipeline, but got '$flag'" ;;
+    esac
+  done
+  need "${WORKER_TOOLS[@]}" ${pipeline:+"${PIPELINE_TOOLS[@]}"} curl
   require_free "$ORIGIN_PORT" HOPLINE_DEV_ORIGIN_PORT
   require_free "$EDGE_PORT" HOPLINE_DEV_EDGE_PORT
-  [ $# -eq 0 ] || prepare_pipeline
+  [ -z "$pipeline" ] || prepare_pipeline
   build_worker
   say "Building the origin. The first time takes some minutes."
   cargo build --locked -p hopline
@@ -32,13 +36,14 @@ task_dev() {
   export HOPLINE_CONFIG=/dev/null
   trap stop_all EXIT
   trap 'exit 0' INT TERM HUP
-  [ $# -eq 0 ] || start_pipeline
+  [ -z "$pipeline" ] || start_pipeline
   start edge run_edge
   local kv=$EDGE/cdn-cgi/local/explorer/api/storage/kv/namespaces/hopline-local
   await edge curl -fs "$kv/keys"
   start origin hopline serve --listen "127.0.0.1:$ORIGIN_PORT" --public-url "$EDGE" --kv-url "$kv"
   await origin curl -fs "$ORIGIN/-/ready"
   [ -s "$DEV/key" ] || (umask 077 && hopline key create dev --scope admin >"$DEV/key")
+  [ -z "$demo" ] || node infra/dev/demo.ts "$ORIGIN" "$(cat "$DEV/key")"
   greet
   wait
 }
@@ -56,6 +61,7 @@ greet() {
 
 Hopline is running. Ctrl-C stops it; links are kept in $DEV.
 
+  Dashboard   $EDGE/admin
   Edge        $EDGE
   Origin      $ORIGIN (process $(cat "$DEV/origin.pid"))
   API key     $(cat "$DEV/key")

@@ -4,16 +4,24 @@
 task_test() {
   need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" mysqld valkey-server rustfmt clippy shellcheck
   need_python_packages
+  need_chromium
   [ -z "${HOPLINE_TEST_DURABLE_BROKER:-}" ] || need_durable_broker
   build_worker
   [ $# -gt 0 ] || lint
   say "Building and running the tests. The first build takes some minutes."
   # Also builds the binaries that the end-to-end tests run, which `cargo test` alone would not.
   cargo build --locked --workspace --all-targets
+  [ "$*" != browser ] || { test_in_browser; return; }
   cargo test --locked --workspace "$@"
   [ $# -eq 0 ] || return 0
+  test_in_browser
   say "Running the end-to-end tests again, on MySQL"
   "$CARGO_TARGET_DIR/debug/with-mysql" cargo test --locked --workspace --test e2e
+}
+
+test_in_browser() {
+  say "Testing the dashboard in Chromium"
+  PATH=$CARGO_TARGET_DIR/debug:$PATH node --test --test-timeout=600000 tests/browser/dashboard.test.ts
 }
 
 lint() {
@@ -23,6 +31,7 @@ lint() {
   biome ci --error-on-warnings --colors=off
   tsc
   tsc --project infra/dev
+  tsc --project origin/server/assets
   local python=(infra/dev docs/examples) settings=infra/dev/pyproject.toml
   ruff check --no-cache --config $settings "${python[@]}"
   ruff format --no-cache --config $settings --check "${python[@]}"

@@ -113,6 +113,23 @@ need_python_packages() {
   PATH=$venv/bin:$PATH
 }
 
+# conda-forge has no Chromium, so it comes from the system.
+need_chromium() {
+  local name
+  for name in "${HOPLINE_TEST_CHROMIUM:-chromium}" chromium-browser google-chrome \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    HOPLINE_TEST_CHROMIUM=$(command -v "$name") && export HOPLINE_TEST_CHROMIUM && return
+  done
+  if [ "$(id -u)" != 0 ] || ! have apt-get; then
+    die "install Chromium or Chrome first, or name it in HOPLINE_TEST_CHROMIUM"
+  fi
+  say "Installing Chromium with apt-get"
+  apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >&2
+  HOPLINE_TEST_CHROMIUM=$(command -v chromium)
+  export HOPLINE_TEST_CHROMIUM
+}
+
 need_node_modules() {
   if [ ! -f node_modules/.package-lock.json ] || [ package-lock.json -nt node_modules/.package-lock.json ]; then
     say "Installing wrangler and the other npm packages"

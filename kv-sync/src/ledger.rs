@@ -69,7 +69,7 @@ pub trait Ledger: Clone + Send + Sync + 'static {
         limit: usize,
     ) -> impl Future<Output = Result<Vec<LinkKey>>> + Send;
 
-    /// Applies `change` to each key's state, atomically per key. It gets the key's index in `keys`.
+    /// Applies `change` to each key's state, atomically per key and in any order. It gets the key's index in `keys`.
     fn update_keys(
         &self,
         namespace: &str,

@@ -13,7 +13,7 @@ use crate::key_state::WRITE_SPACING;
 use crate::ledger::Result;
 use crate::mirror::{name_in_kv, sleep};
 use crate::policy::Action;
-use crate::{Budget, Current, Failure, Ledger, Mirror, Policy, Wish};
+use crate::{Budget, Current, Failure, KeyState, Ledger, Mirror, Policy, Wish};
 
 /// A longer wait for a call means that the account is throttled, and the attempt is better given up.
 const LONGEST_WAIT_FOR_A_CALL: Millis = 2_000;
@@ -73,24 +73,31 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
         let call = |operation| Call { operation, attempt, begun_at, keys: Vec::new(), actions: Vec::new() };
         let [mut deletes, mut writes] = [Operation::Delete, Operation::Write].map(call);
         let mut allowance = budget.allowance(policy, begun_at);
-        self.ledger
-            .update_keys(self.id(), keys, |index, state| {
+        // The ledger may take keys in any order, so where the day's allowance could run out they go singly.
+        let is_scarce =
+            allowance.writes.min(allowance.deletes).saturating_sub(policy.reserve()) < keys.len() as u64;
+        let mut actions = vec![None; keys.len()];
+        let step = if is_scarce { 1 } else { keys.len().max(1) };
+        for (some, actions) in keys.chunks(step).zip(actions.chunks_mut(step)) {
+            let begin = |index: usize, state: &mut KeyState| {
                 let now = self.ledger.now();
-                if !state.may_begin(now) {
-                    return;
+                match state.may_begin(now).then(|| policy.action(state, &mut allowance)) {
+                    Some(Action::Wait) => state.postpone(now + self.options.quota_retry),
+                    Some(Action::Drop) => state.queued = None,
+                    Some(action) => {
+                        state.begin(attempt, now, self.options.settling_time);
+                        actions[index] = Some(action);
+                    }
+                    None => {}
                 }
-                let action = policy.action(state, &mut allowance);
-                let call = match action {
-                    Action::Write => &mut writes,
-                    Action::Delete | Action::DeleteInstead => &mut deletes,
-                    Action::Wait => return state.postpone(now + self.options.quota_retry),
-                    Action::Drop => return state.queued = None,
-                };
-                state.begin(attempt, now, self.options.settling_time);
-                call.keys.push(keys[index].clone());
-                call.actions.push(action);
-            })
-            .await?;
+            };
+            self.ledger.update_keys(self.id(), some, begin).await?;
+        }
+        for (key, action) in keys.iter().zip(actions).filter_map(|(key, action)| Some((key, action?))) {
+            let call = if action == Action::Write { &mut writes } else { &mut deletes };
+            call.keys.push(key.clone());
+            call.actions.push(action);
+        }
         Ok([deletes, writes])
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::dashboard::Oidc;
 use crate::life::Life;
 use crate::limits::Limits;
 use crate::links::{Anonymous, Links};
@@ -13,6 +14,7 @@ pub struct App {
     pub store: Store,
     pub links: Arc<Links>,
     pub life: Life,
+    pub oidc: Option<Oidc>,
     pub redirector: Redirector,
     pub clicks: Clicks,
     pub limits: Arc<Limits>,

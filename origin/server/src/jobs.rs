@@ -70,7 +70,9 @@ impl Job {
     }
 
     async fn repeat(self, life: &Life) {
-if self == Self::Webhooks { return life.webhooks.deliver_for_ever(&life.links.store).await; }
+        if self == Self::Webhooks {
+            return life.webhooks.deliver_for_ever(&life.links.store).await;
+        }
         loop {
             if let Err(error) = self.run(life).await {
                 tracing::warn!("the job {} failed, and will run again: {error:#}", self.name());

@@ -4,6 +4,7 @@ mod abuse;
 mod app;
 mod cli;
 mod codes;
+mod dashboard;
 mod domains;
 mod http;
 mod jobs;

@@ -28,8 +28,7 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
             .global(true)
             .help("The settings file [default: hopline.toml in the current folder, if there is one]"),
     );
-    let named =
-        matches_of(with_defaults(command.clone(), &Defaults::new())).remove_one::<PathBuf>("config");
+    let named = matches_of(with_defaults(command.clone(), &Defaults::new())).remove_one::<PathBuf>("config");
     let defaults = match named.or_else(|| Some(DEFAULT_FILE.into()).filter(|file: &PathBuf| file.exists())) {
         Some(file) => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
         None => Defaults::new(),

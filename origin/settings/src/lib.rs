@@ -12,6 +12,7 @@ mod kafka;
 mod life;
 mod limits;
 mod links;
+mod oidc;
 mod process;
 mod publishing;
 mod server;
@@ -26,6 +27,7 @@ pub use kafka::KafkaSettings;
 pub use life::LifeSettings;
 pub use limits::{LimitSettings, Rate};
 pub use links::{Aliases, LinkSettings};
+pub use oidc::OidcSettings;
 pub use process::{run, stop_signal};
 pub use publishing::PublishingSettings;
 pub use server::ServerSettings;
@@ -47,6 +49,8 @@ struct AllSettings {
     limits: LimitSettings,
     #[command(flatten)]
     life: LifeSettings,
+    #[command(flatten)]
+    oidc: OidcSettings,
     #[command(flatten)]
     publishing: PublishingSettings,
     #[command(flatten)]

@@ -14,6 +14,7 @@ mod life;
 mod links;
 mod prune;
 mod reports;
+mod sessions;
 pub mod sql;
 
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use hopline_resolve::Millis;
 pub use life::{Backlog, Barrier, Erasure, LinkEvent, Stage, Step};
 pub use links::{Change, Content, Link, LinkFilter, Position, Review, Revision, State, Status, Walk};
 pub use reports::Report;
+pub use sessions::Session;
 pub use sql::Write;
 
 pub const DAY: Millis = 86_400_000;

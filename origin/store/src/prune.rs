@@ -10,6 +10,7 @@ impl Store {
     pub async fn prune(&self, now: Millis) -> Result<()> {
         self.delete_older("idempotency_claims", "created_at", now - Claim::LIFE).await?;
         self.delete_older("link_changes", "changed_at", now - Change::LIFE).await?;
+        self.delete_older("sessions", "created_at", now - crate::Session::LIFE).await?;
         // With no namespace nobody is owed these changes, and a later one is filled by a backfill.
         if self.namespaces().await?.is_empty() {
             self.delete_older("outbox", "changed_at", now - Change::LIFE).await?;

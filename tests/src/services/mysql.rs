@@ -101,8 +101,9 @@ async fn serve(folder: &Path, port: u16, url: &str) -> Process {
 /// An empty server's files, made once for each version, since that takes longer than most tests.
 fn initialised() -> PathBuf {
     let version = stdout_of(Command::new("mysqld").arg("--version"));
-    let folder =
-        std::env::current_exe().unwrap().with_file_name(format!("mysql-{}", version.split_whitespace().nth(2).unwrap()));
+    let folder = std::env::current_exe()
+        .unwrap()
+        .with_file_name(format!("mysql-{}", version.split_whitespace().nth(2).unwrap()));
     let lock = std::fs::File::create(folder.with_added_extension("lock")).unwrap();
     lock.lock().unwrap();
     if !folder.exists() {

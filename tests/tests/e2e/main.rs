@@ -4,6 +4,7 @@ mod abuse;
 mod api;
 mod clicks;
 mod commands;
+mod dashboard;
 mod domains;
 mod durability;
 mod edge;

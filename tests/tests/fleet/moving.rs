@@ -43,7 +43,9 @@ async fn a_store_is_copied_whole_into_a_database_that_was_migrated_apart() {
     mysql.query(&format!("INSERT INTO {name}.documents VALUES ('copy/unfinished', 'true')")).await;
     assert!(error_of(&mut origin.command(&unmigrated)).contains("unfinished copy"));
     origin.run(&copy);
-    assert!(!error_of(&mut origin.command(&["copy", "--to", "mysql://me:SEC/RET@127.0.0.1/x"])).contains("SEC"));
+    assert!(
+        !error_of(&mut origin.command(&["copy", "--to", "mysql://me:SEC/RET@127.0.0.1/x"])).contains("SEC")
+    );
 
     origin.set("HOPLINE_DATA", "");
     origin.set("HOPLINE_DATABASE_URL", &database);

@@ -135,6 +135,19 @@ impl Sink {
         }
     }
 
+    /// People's clicks by link and UTC day. A day with none may be left out.
+    pub async fn daily_clicks(
+        &self,
+        links: &[LinkKey],
+        first_day: i64,
+    ) -> Result<HashMap<(LinkKey, i64), u64>> {
+        match &self.clickhouse {
+            _ if links.is_empty() => Ok(HashMap::new()),
+            Some(clickhouse) => clickhouse.daily_clicks(links, first_day).await,
+            None => sql::daily_clicks(&self.store, links, first_day).await,
+        }
+    }
+
     /// Summarises the days that are over. It makes stats faster and changes no answer.
     pub async fn summarise(&self) -> Result<()> {
         match &self.clickhouse {

@@ -13,7 +13,7 @@ pub enum Key {
     /// Make a key and print it. It cannot be shown again
     Create {
         /// What the key is for
-        #[arg(value_parser = super::name)]
+        #[arg(value_parser = keys::name)]
         name: String,
         /// `read` and `write` reach the owner's links, `admin` everyone's
         #[arg(long, default_value = "write", value_parser = scope_parser())]

@@ -118,15 +118,6 @@ impl Output {
 #[derive(Args)]
 struct Owner {
     /// Whose it is
-    #[arg(long, default_value = "default", value_parser = name)]
+    #[arg(long, default_value = "default", value_parser = crate::keys::name)]
     owner: String,
-}
-
-fn name(text: &str) -> Result<String, &'static str> {
-    let text = text.trim();
-    if (1..=128).contains(&text.len()) && !text.contains(char::is_control) {
-        Ok(text.into())
-    } else {
-        Err("give 1 to 128 bytes on one line")
-    }
 }

@@ -8,8 +8,8 @@ use clap::Args;
 use hopline_clicks::direct::DirectClicks;
 use hopline_kv_sync::Publisher;
 use hopline_settings::{
-    AnonymousSettings, LifeSettings, LimitSettings, LinkSettings, PublishingSettings, SamplingSettings,
-    ServerSettings, SinkSettings, StoreSettings,
+    AnonymousSettings, LifeSettings, LimitSettings, LinkSettings, OidcSettings, PublishingSettings,
+    SamplingSettings, ServerSettings, SinkSettings, StoreSettings,
 };
 use hopline_store::Store;
 use tokio::net::TcpListener;
@@ -17,6 +17,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
+use crate::dashboard::Oidc;
 use crate::http::Door;
 use crate::life::Life;
 use crate::limits::Limits;
@@ -39,6 +40,8 @@ pub struct Serve {
     limits: LimitSettings,
     #[command(flatten)]
     life: LifeSettings,
+    #[command(flatten)]
+    oidc: OidcSettings,
     #[command(flatten)]
     sampling: SamplingSettings,
     #[command(flatten)]
@@ -82,6 +85,7 @@ impl Serve {
                 &self.server,
             )?,
             clicks: Clicks { sink: sink.clone(), direct: Arc::clone(&direct) },
+            oidc: Oidc::new(self.oidc, &public_url)?,
             anonymous: Anonymous::new(self.anonymous)?,
             links,
             limits,
@@ -105,7 +109,7 @@ impl Serve {
             upkeep.spawn(async move { crate::jobs::run_all(&for_jobs.life).await });
         }
 
-        tracing::info!("listening on http://{address}");
+        tracing::info!("listening on http://{address}, with the dashboard at /admin");
         tracing::info!("short URLs start with {public_url}; the store is {}", location.location()?);
         if store.api_keys().await?.iter().all(|key| key.revoked_at.is_some()) {
             let store_flag = location.as_flag();

@@ -14,7 +14,7 @@ const LONGEST_DETAIL: usize = 2_200;
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Problem {
     r#type: &'static str,
-    title: &'static str,
+    pub title: &'static str,
     pub status: u16,
     /// Stable: programs may branch on it.
     pub code: &'static str,

@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{Problem, health};
 use crate::app::App;
-use crate::{abuse, domains, kv, life, links, stats};
+use crate::{abuse, dashboard, domains, kv, life, links, stats};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -35,6 +35,7 @@ pub fn router(app: Arc<App>) -> Router {
     describe_shared_behaviour(&mut document);
     router
         .merge(abuse::report_routes())
+        .merge(dashboard::routes(&document))
         .route("/api/v1/openapi.json", get(Json(document)))
         .fallback(async || {
             let detail = "There is no such route. /api/v1/openapi.json lists them.";

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, OptionalFromRequestParts};
-use hopline_store::Scope;
+use hopline_store::{ApiKey, Scope};
 use http::StatusCode;
 use http::header::AUTHORIZATION;
 use http::request::Parts;
@@ -24,6 +24,15 @@ impl Caller {
         Self { name: "command line".into(), owner: owner.into(), scope: Scope::Admin }
     }
 
+    pub fn require(&self, needed: Scope) -> Result<(), Problem> {
+        if self.scope >= needed {
+            return Ok(());
+        }
+        let detail =
+            format!("This needs a key with scope {}; yours has {}.", needed.name(), self.scope.name());
+        Err(Problem::new(StatusCode::FORBIDDEN, "insufficient_scope", detail))
+    }
+
     pub fn sees(&self, owner: &str) -> bool {
         self.scope == Scope::Admin || self.owner == owner
     }
@@ -31,6 +40,12 @@ impl Caller {
     /// The one owner that this caller is confined to, if any.
     pub fn confined_to(&self) -> Option<&str> {
         (self.scope != Scope::Admin).then_some(&self.owner)
+    }
+}
+
+impl From<&ApiKey> for Caller {
+    fn from(key: &ApiKey) -> Self {
+        Self { name: format!("{} ({})", key.name, key.id), owner: key.owner.clone(), scope: key.scope }
     }
 }
 
@@ -53,18 +68,10 @@ impl<const SCOPE: usize> FromRequestParts<Arc<App>> for Authorized<SCOPE> {
                 "Send an API key as `Authorization: Bearer KEY`. `hopline key create NAME` makes one.",
             )
         })?;
-        let key = app.store.active_api_key(&super::hash(secret)).await?;
-        let key = key.ok_or_else(|| unauthorized("This API key is unknown or has been revoked."))?;
+        let key = super::find(&app.store, secret).await?;
         app.limits.take(Limit::Requests, &key.id, 1).await?;
-        let needed = Scope::ALL[SCOPE];
-        if key.scope < needed {
-            let detail =
-                format!("This needs a key with scope {}; yours has {}.", needed.name(), key.scope.name());
-            return Err(Problem::new(StatusCode::FORBIDDEN, "insufficient_scope", detail));
-        }
-        Ok(Self {
-            caller: Caller { name: format!("{} ({})", key.name, key.id), owner: key.owner, scope: key.scope },
-        })
+        let caller = Caller::from(&key);
+        caller.require(Scope::ALL[SCOPE]).map(|()| Self { caller })
     }
 }
 

@@ -57,7 +57,9 @@ impl Life {
         match (order.code, order.domain, order.owner) {
             (Some(code), domain, None) => {
                 let link = self.links.named(admin, code, domain.as_deref()).await?;
-if let Some(earlier) = self.links.store.erasure_of(&link.key).await? { return Ok(earlier); }
+                if let Some(earlier) = self.links.store.erasure_of(&link.key).await? {
+                    return Ok(earlier);
+                }
                 (erasure.link, erasure.owner) = (Some(link.key), Some(link.owner));
             }
             (None, None, Some(owner)) if !owner.trim().is_empty() => {

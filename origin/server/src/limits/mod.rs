@@ -26,6 +26,7 @@ pub enum Limit {
     Misses,
     Reports,
     Passwords,
+    SignIns,
 }
 
 /// By default, only passwords are limited.
@@ -80,6 +81,8 @@ impl Limits {
             // It is what makes a short password worth having, so no setting lifts it.
             (Limit::Passwords, _) => (Rate::Per { count: 10, seconds: 60 }, "password attempts"),
             (_, None) => (Rate::Off, ""),
+            (Limit::SignIns, _) => (Rate::Per { count: 120, seconds: 60 }, "sign-ins"),
+
             (Limit::Requests, Some(set)) => (set.limit_requests, "a key's requests (limit_requests)"),
             (Limit::Aliases, Some(set)) => (set.limit_aliases, "a key's aliases (limit_aliases)"),
             (Limit::Links, Some(set)) => (set.limit_links, "an owner's new links (limit_links)"),

@@ -15,22 +15,22 @@ const PAGE: u32 = 100;
 #[serde(rename_all = "camelCase")]
 pub struct History {
     /// Newest first.
-    items: Vec<Entry>,
+    pub items: Vec<Entry>,
     /// Null on the last page.
-    next_cursor: Option<String>,
+    pub next_cursor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = HistoryEntry)]
-struct Entry {
+pub struct Entry {
     /// The last entry is the link's creation.
-    version: i64,
-    at: Time,
+    pub version: i64,
+    pub at: Time,
     /// An API key's name and id, or `command line`.
-    by: String,
+    pub by: String,
     /// For each field that changed, `from` and `to`.
     #[schema(value_type = Object)]
-    changes: Value,
+    pub changes: Value,
 }
 
 impl Links {

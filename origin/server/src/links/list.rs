@@ -38,9 +38,9 @@ pub struct ListParams {
 #[derive(Default, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LinkPage {
-    items: Vec<LinkView>,
+    pub items: Vec<LinkView>,
     /// Null on the last page.
-    next_cursor: Option<String>,
+    pub next_cursor: Option<String>,
 }
 
 impl Links {

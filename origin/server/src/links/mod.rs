@@ -17,11 +17,13 @@ mod view;
 use std::sync::Arc;
 
 pub use anonymous::Anonymous;
-pub use api::{Addressed, DomainParam, routes};
+pub use api::{Addressed, DomainParam, qr, routes};
 pub use destination::{is_private_address, with_scheme};
+pub use history::History;
 use hopline_settings::LinkSettings;
 use hopline_store::{Bans, Domains, Store};
 pub use input::{NewLink, one_line};
+pub use list::ListParams;
 pub use manage::CHANGES_AT_ONCE;
 pub use view::LinkView;
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use hopline_clicks::stats::{Counts, Dimension};
 use serde::Serialize;
 
-use super::api::Report;
+use super::Report;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

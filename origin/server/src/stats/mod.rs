@@ -2,6 +2,7 @@
 
 mod api;
 mod csv;
+mod report;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use hopline_clicks::direct::DirectClicks;
 use hopline_clicks::stats::{Request, Scope, Stats};
 use hopline_resolve::LinkKey;
 use hopline_store::{Error, Link, Result};
+pub use report::{Report, StatsParams, csv_response, report, scope_of};
 use tokio::time::timeout;
 
 /// How long reading links waits for their clicks.
@@ -39,6 +41,23 @@ impl Clicks {
         };
         let clicks = timeout(PATIENCE, read).await.unwrap_or_else(|elapsed| Err(Error::new(elapsed)));
         clicks.inspect_err(|error| tracing::warn!("cannot read links' clicks: {error}")).ok()
+    }
+
+    /// For each link, people's clicks on each of the last UTC days. All are 0 if the sink fails.
+    pub async fn by_day(&self, links: &[LinkKey], days: usize) -> Vec<Vec<u64>> {
+        let first_day = hopline_store::now() / hopline_store::DAY + 1 - days as i64;
+        let clicks = timeout(PATIENCE, self.sink.daily_clicks(links, first_day))
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default();
+        let of_link = |link: &LinkKey| {
+            (first_day..)
+                .take(days)
+                .map(|day| clicks.get(&(link.clone(), day)).copied().unwrap_or_default())
+                .collect()
+        };
+        links.iter().map(of_link).collect()
     }
 
     async fn stats(&self, request: Request) -> Result<Stats> {

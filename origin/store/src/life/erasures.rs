@@ -81,20 +81,32 @@ impl Store {
         Ok(barriers)
     }
 
-    /// Removes the owner's keys, so that nothing new is made while the links are erased.
+    /// Removes the owner's keys and sessions, so that nothing new is made while the links are erased.
     pub async fn erase_keys_of(&self, owner: &str) -> Result<()> {
+        self.run(sql!("DELETE FROM sessions WHERE owner = ?", owner)).await?;
         self.run(sql!("DELETE FROM api_keys WHERE owner = ?", owner)).await.map(drop)
     }
 
     /// Removes the stored answers to the owner's requests: those that name this code, or else all.
     pub async fn erase_claims_of(&self, owner: &str, code: Option<&str>) -> Result<()> {
-        let names_it = |code| sql!("(INSTR(plan, ?) > 0 OR INSTR(response, ?) > 0)", sql::json(&code), sql::json(&code));
-        self.run(sql!("DELETE FROM idempotency_claims WHERE owner = ? AND ?", owner, code.map_or(sql!("TRUE"), names_it))).await.map(drop)
+        let names_it =
+            |code| sql!("(INSTR(plan, ?) > 0 OR INSTR(response, ?) > 0)", sql::json(&code), sql::json(&code));
+        self.run(sql!(
+            "DELETE FROM idempotency_claims WHERE owner = ? AND ?",
+            owner,
+            code.map_or(sql!("TRUE"), names_it)
+        ))
+        .await
+        .map(drop)
     }
 
     /// The erasure that has erased this link, if one has.
     pub async fn erasure_of(&self, key: &LinkKey) -> Result<Option<Uuid>> {
-        let query = sql!("SELECT erasure FROM click_barriers WHERE ? AND before_minute = ?", crate::links::is(key), i64::MAX);
+        let query = sql!(
+            "SELECT erasure FROM click_barriers WHERE ? AND before_minute = ?",
+            crate::links::is(key),
+            i64::MAX
+        );
         query.optional(self, |row| row.id(0)).await
     }
 }

@@ -25,7 +25,12 @@ impl Store {
     pub async fn restart_cooldowns(&self) -> Result<()> {
         let (now, retiring) = (crate::now(), Stage::Retiring as i64);
         self.run(sql!("UPDATE links SET stage_at = ? WHERE stage = ?", now, Stage::Purged as i64)).await?;
-        let held_back = sql!("UPDATE links SET stage = ?, stage_at = ? WHERE stage >= ?", retiring, now + 365 * crate::DAY, retiring);
+        let held_back = sql!(
+            "UPDATE links SET stage = ?, stage_at = ? WHERE stage >= ?",
+            retiring,
+            now + 365 * crate::DAY,
+            retiring
+        );
         self.run(held_back).await.map(drop)
     }
 
@@ -36,7 +41,8 @@ impl Store {
         let Some(mut link) = link.and_then(|link| link.advanced(step, now)) else { return Ok(None) };
         let bar_clicks = |before_minute: i64, erasure: Option<uuid::Uuid>| {
             let row = columns! { code: &key.code, domain: &key.domain, before_minute: before_minute, erasure: erasure };
-            let renewed: &[_] = if erasure.is_some() { &["before_minute", "erasure"] } else { &["before_minute"] };
+            let renewed: &[_] =
+                if erasure.is_some() { &["before_minute", "erasure"] } else { &["before_minute"] };
             sql::insert("click_barriers", [row]).on_conflict(OnConflict::Overwrite(renewed))
         };
         match step {

@@ -44,7 +44,9 @@ async fn erasure_reaches_every_tier(clickhouse: Option<&ClickHouse>) {
     ];
     leaver.edit(&codes[0], json!({ "longUrl": format!("{URL}/2") })).await.expect(200);
     let again = json!({ "longUrl": URL, "title": "Private", "reuse": true });
-    send(origin.api.request(Method::POST, "shorten").header("idempotency-key", "again").json(&again)).await.expect(201);
+    send(origin.api.request(Method::POST, "shorten").header("idempotency-key", "again").json(&again))
+        .await
+        .expect(201);
     let log = ndjson(&codes.each_ref().map(|code| click(code, now() - 2 * DAY)));
     load(&origin, "a.log", &log);
     admin.published(&codes[0]).await;

@@ -84,6 +84,24 @@ impl ClickHouse {
         Ok(rows.into_iter().map(|(code, domain)| LinkKey { code, domain }).collect())
     }
 
+    pub async fn daily_clicks(
+        &self,
+        links: &[LinkKey],
+        first_day: i64,
+    ) -> Result<HashMap<(LinkKey, i64), u64>> {
+        let query = self.client.query(
+            "SELECT code, domain, toInt64(intDiv(toUInt32(minute), 86400)) AS day, sum(clicks) FROM click_totals
+             WHERE code IN ? AND minute >= ? GROUP BY code, domain, day",
+        );
+        let query =
+            query.bind(links.iter().map(|link| &link.code).collect::<Vec<_>>()).bind(first_day * 86_400);
+        let rows = self.run(query.fetch_all::<(String, String, i64, u64)>()).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(code, domain, day, clicks)| ((LinkKey { code, domain }, day), clicks))
+            .collect())
+    }
+
     pub async fn clicks(&self, links: &[LinkKey]) -> Result<HashMap<LinkKey, u64>> {
         let mut clicks = HashMap::new();
         for chunk in links.chunks(LINKS_PER_QUERY) {

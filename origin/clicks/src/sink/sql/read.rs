@@ -116,6 +116,16 @@ pub async fn clicks(store: &Store, links: &[LinkKey]) -> Result<HashMap<LinkKey,
     Ok(query.all(store, |row| Ok((row.key()?, row.get(2)?))).await?.into_iter().collect())
 }
 
+pub async fn daily_clicks(
+    store: &Store,
+    links: &[LinkKey],
+    first_day: i64,
+) -> Result<HashMap<(LinkKey, i64), u64>> {
+    let query =
+        sql!("? ? AND +day >= ? GROUP BY code, domain, day", clicks_by_link(), sql::keys(links), first_day);
+    Ok(query.all(store, |row| Ok(((row.key()?, row.get(3)?), row.get(2)?))).await?.into_iter().collect())
+}
+
 pub async fn hottest(store: &Store, first_day: i64, limit: i64) -> Result<Vec<LinkKey>> {
     // The plus keeps the planner from walking all history in the order of the groups.
     let text =
@@ -128,6 +138,6 @@ fn clicks_by_link() -> Sql {
         "SELECT code, domain, CAST(SUM(COALESCE(clicks, (
              SELECT SUM(r.clicks) FROM click_totals r WHERE r.code = d.code AND r.domain = d.domain
              AND r.minute >= d.day * {DAY_MINUTES} AND r.minute < (d.day + 1) * {DAY_MINUTES}
-         ), 0)) AS SIGNED) AS total FROM click_days d WHERE"
+         ), 0)) AS SIGNED) AS total, MAX(day) FROM click_days d WHERE"
     ))
 }

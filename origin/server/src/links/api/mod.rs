@@ -1,6 +1,6 @@
 //! The routes on links.
 
-mod qr;
+pub mod qr;
 mod shorten;
 mod urls;
 

@@ -26,7 +26,7 @@ pub struct QrParams {
 
 #[derive(Clone, Copy, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
-enum Format {
+pub enum Format {
     #[default]
     Svg,
     Png,
@@ -48,8 +48,12 @@ pub async fn qr_code(
         return Err(Problem::invalid("invalid_query", "size", "size must be 64 to 2048."));
     }
     let link = app.links.find(&caller, code, params.domain.as_deref()).await?;
-    let qr = QrCode::new(app.links.short_url(&link.key)).map_err(Problem::unavailable)?;
-    Ok(match params.format.unwrap_or_default() {
+    image(&app.links.short_url(&link.key), params.format.unwrap_or_default(), size)
+}
+
+pub fn image(url: &str, format: Format, size: u16) -> Result<Response, Problem> {
+    let qr = QrCode::new(url).map_err(Problem::unavailable)?;
+    Ok(match format {
         Format::Svg => {
             let image = qr.render::<svg::Color>().min_dimensions(size.into(), size.into()).build();
             ([(CONTENT_TYPE, "image/svg+xml")], image).into_response()
