@@ -11,7 +11,7 @@ Usage: ./x TASK
                    and --pipeline a bucket, Kafka and ClickHouse
   test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
   build            Put release builds in dist/
-  bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse or scale
+  bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse, scale or import
   worker           Build the Worker into edge/worker/build
 USAGE
 }

@@ -68,7 +68,7 @@ impl Backfill {
 }
 
 fn filling(queue: &[QueueLine]) -> u64 {
-    queue.iter().filter(|line| line.priority.is_fill()).map(|line| line.keys).sum()
+    queue.iter().filter(|line| line.priority.is_backfill()).map(|line| line.keys).sum()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -145,7 +145,7 @@ impl<L: Ledger, T: Transport> Mirror<L, T> {
     }
 
     async fn unqueue_fill(&self) -> Result<()> {
-        for priority in Priority::ALL.into_iter().filter(|priority| priority.is_fill()) {
+        for priority in Priority::ALL.into_iter().filter(|priority| priority.is_backfill()) {
             let keys = self.ledger.due(self.id(), priority, 4 * MAX_BULK_KEYS).await?;
             self.ledger.update_keys(self.id(), &keys, |_, state| state.unqueue_fill()).await?;
         }

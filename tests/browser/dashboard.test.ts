@@ -48,7 +48,7 @@ test("every page passes axe and fits its window, wide and narrow, light and dark
   ] as const) {
     const page = await open({ viewport: { width, height: 800 }, colorScheme });
     for (const [name, path] of Object.entries(paths)) {
-      await page.goto(path);
+      assert.equal((await page.goto(path))?.status(), name === "missing" ? 404 : 200, path);
       const folder = process.env.HOPLINE_TEST_SCREENSHOTS;
       if (folder)
         await page.screenshot({

@@ -4,6 +4,7 @@
 mod abuse;
 mod backfill;
 mod edge;
+mod import;
 mod ingest;
 mod load;
 mod machine;
@@ -20,6 +21,7 @@ enum Benchmark {
     Mint,
     Ingest,
     Backfill,
+    Import,
     Abuse,
     Scale,
 }
@@ -44,6 +46,7 @@ async fn main() {
             Benchmark::Abuse => abuse::run().await,
             Benchmark::Scale => scale::run().await,
             Benchmark::Backfill => backfill::run().await,
+            Benchmark::Import => import::run().await,
             Benchmark::Edge => edge::run().await,
             Benchmark::Origin => origin::redirects().await,
             Benchmark::Mint => origin::mints().await,

@@ -26,15 +26,30 @@ pub enum Priority {
     FillGone = 4,
     FillHot = 5,
     Fill = 6,
+    /// New links that came in bulk.
+    Import = 7,
 }
 
 impl Priority {
-    pub const ALL: [Self; 7] =
-        [Self::Urgent, Self::Live, Self::Retry, Self::Repair, Self::FillGone, Self::FillHot, Self::Fill];
+    pub const ALL: [Self; 8] = [
+        Self::Urgent,
+        Self::Live,
+        Self::Retry,
+        Self::Repair,
+        Self::FillGone,
+        Self::FillHot,
+        Self::Fill,
+        Self::Import,
+    ];
 
     /// Whether the key is queued only to get it into KV, with no reason to think that KV is wrong.
     pub fn is_fill(self) -> bool {
         self >= Self::FillGone
+    }
+
+    /// Whether the key counts towards a backfill, and leaves the queue if that is cancelled.
+    pub fn is_backfill(self) -> bool {
+        self.is_fill() && self != Self::Import
     }
 }
 
@@ -89,6 +104,15 @@ impl KeyState {
         self.enqueue(if is_gone { Priority::Urgent } else { Priority::Live }, changed_at);
     }
 
+    /// The link has been imported. It can wait, unless KV may hold something else under its key.
+    pub fn import(&mut self, imported_at: Millis) {
+        if self.is_present() || self.wish == Wish::Remove {
+            self.change(false, imported_at);
+        } else {
+            self.enqueue(Priority::Import, imported_at);
+        }
+    }
+
     pub fn enqueue(&mut self, priority: Priority, since: Millis) {
         let due_at = since.max(self.touched_at + WRITE_SPACING);
         self.queued = Some(match self.queued {
@@ -112,7 +136,7 @@ impl KeyState {
 
     pub fn unqueue_fill(&mut self) {
         if self.wish == Wish::Usual && self.open_attempt.is_none() && self.settles_at.is_none() {
-            self.queued.take_if(|queued| queued.priority.is_fill());
+            self.queued.take_if(|queued| queued.priority.is_backfill());
         }
     }
 

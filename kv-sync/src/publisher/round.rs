@@ -8,7 +8,7 @@ use crate::ledger::Result;
 use crate::{Ledger, Mirror, Priority};
 
 const LIVE: &[Priority] = &[Priority::Urgent, Priority::Live];
-const FILL: &[Priority] = &[Priority::FillGone, Priority::FillHot, Priority::Fill];
+const FILL: &[Priority] = &[Priority::FillGone, Priority::FillHot, Priority::Fill, Priority::Import];
 
 impl<L: Ledger, T: Transport> Mirror<L, T> {
     /// Sends at most one batch, and gives the time to wait before the next round.

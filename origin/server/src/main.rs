@@ -17,6 +17,7 @@ mod lookup;
 mod redirect;
 mod stats;
 mod time;
+mod transfer;
 mod valkey;
 
 #[global_allocator]

@@ -16,4 +16,5 @@ mod life;
 mod listing;
 mod redirects;
 mod stack;
+mod transfer;
 mod under_wrangler;

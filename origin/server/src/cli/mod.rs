@@ -9,6 +9,7 @@ mod life;
 mod serve;
 mod shorten;
 mod store;
+mod transfer;
 
 use std::io::Write;
 
@@ -47,6 +48,10 @@ enum InStore {
     Key(key::Key),
     /// Make a link and print its short URL
     Shorten(shorten::Shorten),
+    /// Bring links in from a CSV file, JSON or a list of URLs
+    Import(Box<transfer::Import>),
+    /// Write every link to stdout
+    Export(transfer::Export),
     /// Manage domains
     Domain(domain::Domain),
     /// Review reports, and take links down
@@ -84,6 +89,8 @@ pub async fn run(cli: Cli) -> Result<()> {
         InStore::Domain(domain) => domain.run(&store, output).await,
         InStore::Key(key) => key.run(&store, output).await,
         InStore::Shorten(shorten) => shorten.run(&store, output).await,
+        InStore::Import(import) => import.run(&store, output).await,
+        InStore::Export(export) => export.run(&store).await,
         InStore::Job(job) => job.run(&store, output).await,
         InStore::Erase(erase) => erase.run(&store, output).await,
         InStore::Events(events) => events.run(&store, output).await,

@@ -2,11 +2,13 @@
 
 pub mod alias;
 mod counter;
+mod derived;
 mod generator;
 mod permutation;
 mod words;
 
 pub use counter::{ids_issued, jump_past_lost_ids, lengthen};
+pub use derived::Deriver;
 pub use generator::Generator;
 
 const BASE62: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";

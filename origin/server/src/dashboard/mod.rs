@@ -8,6 +8,7 @@ mod page;
 mod reference;
 mod session;
 mod stats;
+mod transfer;
 
 use std::sync::Arc;
 
@@ -46,6 +47,7 @@ pub fn routes(api: &utoipa::openapi::OpenApi) -> Router<Arc<App>> {
         .merge(session::routes())
         .merge(links::routes())
         .merge(admin::routes())
+        .merge(transfer::routes())
         .merge(reference::routes(api))
         .layer(map_response(async |mut response: Response| {
             response.headers_mut().insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));

@@ -13,7 +13,7 @@ use crate::codes::alias;
 use crate::http::Problem;
 use crate::time::Time;
 
-const LONGEST_TITLE: usize = 256;
+pub const LONGEST_TITLE: usize = 256;
 const LONGEST_TAG: usize = 64;
 const MOST_TAGS: usize = 32;
 
@@ -123,13 +123,11 @@ pub enum Naming {
 }
 
 impl NewLink {
-    pub(super) async fn validate(self, policy: &Policy<'_>, now: Millis) -> Result<Draft, Problem> {
-        let mut content = Content::default();
-        let Self { custom_alias, private, expires_at, domain, reuse, .. } = self;
-        let patch = LinkPatch {
+    fn into_patch(self) -> LinkPatch {
+        LinkPatch {
             long_url: Some(self.long_url),
             status: None,
-            expires_at: Some(expires_at),
+            expires_at: Some(self.expires_at),
             title: Some(self.title),
             tags: Some(self.tags),
             redirect_status: Some(self.redirect_status),
@@ -141,8 +139,28 @@ impl NewLink {
             split: Some(self.split),
             password: Some(self.password),
             max_clicks: Some(self.max_clicks),
-        };
-        patch.hashed().await?.apply(&mut content, policy)?;
+        }
+    }
+
+    /// For a link that has lived elsewhere: it may have expired, and its password is a hash already.
+    /// A tombstone has no destination to check.
+    pub fn moved_in(
+        self,
+        password_hash: Option<String>,
+        is_tombstone: bool,
+        policy: &Policy,
+    ) -> Result<Content, Problem> {
+        let mut patch = LinkPatch { password: Some(password_hash), ..self.into_patch() };
+        patch.long_url.take_if(|_| is_tombstone);
+        let mut content = Content::default();
+        Hashed(patch).apply(&mut content, policy).map(|()| content)
+    }
+
+    pub(super) async fn validate(mut self, policy: &Policy<'_>, now: Millis) -> Result<Draft, Problem> {
+        let mut content = Content::default();
+        let (custom_alias, domain) = (self.custom_alias.take(), self.domain.take());
+        let Self { private, expires_at, reuse, .. } = self;
+        self.into_patch().hashed().await?.apply(&mut content, policy)?;
         // An edit may end a link at once, but a new link that never works is a mistake.
         if let Some(expiry) = expires_at.filter(|expiry| expiry.0 <= now) {
             return Err(Problem::invalid("invalid_expiry", "expiresAt", format!("{expiry} is in the past.")));

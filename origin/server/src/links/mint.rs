@@ -38,6 +38,11 @@ impl Links {
         self.finish(self.batch(caller, items).await?, None).await
     }
 
+    /// Counts links that come in by another way than minting against their owner's quota.
+    pub async fn charge(&self, owner: &str, links: usize) -> Result<(), Problem> {
+        self.limits.take(Limit::Links, owner, links).await
+    }
+
     pub(super) async fn batch(
         &self,
         caller: &Caller,

@@ -22,7 +22,7 @@ pub use destination::{is_private_address, with_scheme};
 pub use history::History;
 use hopline_settings::LinkSettings;
 use hopline_store::{Bans, Domains, Store};
-pub use input::{NewLink, one_line};
+pub use input::{LONGEST_TITLE, NewLink, one_line};
 pub use list::ListParams;
 pub use manage::CHANGES_AT_ONCE;
 pub use view::LinkView;

@@ -110,8 +110,9 @@ CREATE TABLE outbox (
     code       VARBINARY(255) NOT NULL,
     domain     VARBINARY(255) NOT NULL,
     version    BIGINT         NOT NULL,
-    urgent     SMALLINT       NOT NULL,
-    PRIMARY KEY (changed_at, code, domain, version)
+    priority   SMALLINT       NOT NULL,
+    PRIMARY KEY (changed_at, code, domain, version),
+    INDEX outbox_in_turn (priority, changed_at)
 ) ENGINE = InnoDB;
 
 CREATE TABLE kv_namespaces (

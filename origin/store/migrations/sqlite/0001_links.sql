@@ -119,9 +119,10 @@ CREATE TABLE outbox (
     code       TEXT    NOT NULL,
     domain     TEXT    NOT NULL,
     version    INTEGER NOT NULL,
-    urgent     INTEGER NOT NULL,
+    priority   INTEGER NOT NULL, -- Explained on `Priority`.
     PRIMARY KEY (changed_at, code, domain, version)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX outbox_in_turn ON outbox (priority, changed_at);
 
 CREATE TABLE kv_namespaces (
     id     TEXT    NOT NULL PRIMARY KEY,

@@ -1,8 +1,10 @@
 //! Moves changes from the outbox into each namespace's queue. The outbox names no namespace, so a
 //! command needs no KV settings and a change stays on its link's shard.
 
+use hopline_kv_sync::Priority;
 use hopline_resolve::{LinkKey, Millis};
 
+use super::keys::priority_of;
 use crate::sql::{Row, Sql};
 use crate::{Link, Result, Store, sql};
 
@@ -10,7 +12,7 @@ struct Duty {
     changed_at: Millis,
     key: LinkKey,
     version: i64,
-    is_urgent: bool,
+    priority: Priority,
 }
 
 impl Store {
@@ -20,10 +22,11 @@ impl Store {
                 changed_at: row.get("changed_at")?,
                 key: row.key()?,
                 version: row.get("version")?,
-                is_urgent: row.get("urgent")?,
+                priority: priority_of(row)?.unwrap_or(Priority::Live),
             })
         };
-        let duties = sql!("SELECT * FROM outbox ORDER BY changed_at LIMIT ?", limit).all(self, read).await?;
+        let duties =
+            sql!("SELECT * FROM outbox ORDER BY priority, changed_at LIMIT ?", limit).all(self, read).await?;
         if duties.is_empty() {
             return Ok(0);
         }
@@ -31,7 +34,11 @@ impl Store {
         // Read after the changes, so a namespace gets every change made since it was registered.
         for namespace in self.namespaces().await? {
             self.update_key_states(&namespace.id, &keys, |index, state| {
-                state.change(duties[index].is_urgent, duties[index].changed_at)
+                let Duty { priority, changed_at, .. } = duties[index];
+                match priority {
+                    Priority::Import => state.import(changed_at),
+                    _ => state.change(priority == Priority::Urgent, changed_at),
+                }
             })
             .await?;
         }

@@ -48,10 +48,9 @@ impl Store {
         let query = sql!(
             "SELECT priority, failures >= ?, COUNT(*), MIN(queued_at)
              FROM kv_keys WHERE namespace = ? AND priority >= 0 GROUP BY 1, 2
-             UNION ALL SELECT ?, FALSE, COUNT(*), MIN(changed_at) FROM outbox HAVING COUNT(*) > 0",
+             UNION ALL SELECT priority, FALSE, COUNT(*), MIN(changed_at) FROM outbox GROUP BY priority",
             KeyState::SET_ASIDE_AFTER,
             namespace,
-            Priority::Live as i64,
         );
         let line = |row: &Row| {
             let priority = priority_of(row)?.unwrap_or(Priority::Live);

@@ -1,5 +1,7 @@
 //! Going through every link of an owner or to a site, a page at a time.
 
+use std::collections::HashMap;
+
 use hopline_resolve::LinkKey;
 
 use super::Link;
@@ -66,6 +68,11 @@ impl Store {
             position: starts_with("site", &site),
         };
         Walk { store: self.clone(), indexes: vec![others, own] }
+    }
+
+    /// Whatever has had these codes, be it a link, a tombstone or what is left of a reclaimed one.
+    pub async fn past_and_present(&self, keys: &[LinkKey]) -> Result<HashMap<LinkKey, Link>> {
+        self.rows_of(keys, sql!("TRUE")).await
     }
 
     /// A page of all links, in the order of their keys.

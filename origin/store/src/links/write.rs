@@ -1,6 +1,7 @@
 //! Every way to change a link. Each writes the duty to publish, and any event, in the same transaction.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use hopline_kv_sync::Priority;
 use hopline_resolve::{LinkKey, Record};
 use serde_json::Value;
 
@@ -11,15 +12,32 @@ use crate::{Error, Result, Stage, Store, Write, columns, sql};
 
 const SHARDS_AT_ONCE: usize = 6;
 
+/// Where a new version comes from, which decides its turn to be published.
+#[derive(Clone, Copy)]
+enum Source {
+    Live,
+    Import,
+}
+
 impl Store {
     /// Gives, for each link in order, the one that holds its code now: itself if the ids agree.
     pub async fn insert_links(&self, links: Vec<Link>) -> Result<Vec<Link>> {
+        self.insert_from(Source::Live, links).await
+    }
+
+    /// As [`Self::insert_links`], but they are published behind every live change.
+    pub async fn import_links(&self, links: Vec<Link>) -> Result<Vec<Link>> {
+        self.insert_from(Source::Import, links).await
+    }
+
+    async fn insert_from(&self, source: Source, links: Vec<Link>) -> Result<Vec<Link>> {
         let subscribers = self.subscribers().await?;
         let mut links: Vec<_> = links.into_iter().enumerate().collect();
         // In one order, so that two requests cannot each hold a code that the other waits for.
         links.sort_by(|(_, a), (_, b)| a.key.cmp(&b.key));
         let groups = stream::iter(self.by_shard(links, |(_, link)| &link.key.code));
-        let groups = groups.map(|group| self.insert_group(group, &subscribers)).buffered(SHARDS_AT_ONCE);
+        let groups =
+            groups.map(|group| self.insert_group(source, group, &subscribers)).buffered(SHARDS_AT_ONCE);
         let mut holders: Vec<_> = groups.boxed().try_concat().await?;
         holders.sort_by_key(|(index, _)| *index);
         Ok(holders.into_iter().map(|(_, link)| link).collect())
@@ -27,6 +45,7 @@ impl Store {
 
     async fn insert_group(
         &self,
+        source: Source,
         mut group: Vec<(usize, Link)>,
         subscribers: &[String],
     ) -> Result<Vec<(usize, Link)>> {
@@ -45,7 +64,7 @@ impl Store {
         }
         let new: Vec<_> =
             group.iter().zip(&inserted).filter(|(_, is_new)| **is_new).map(|((_, link), _)| link).collect();
-        follow_up(&mut write, &new, Some(EventKind::Created), subscribers).await?;
+        follow_up(&mut write, &new, source, Some(EventKind::Created), subscribers).await?;
         write.commit().await?;
 
         let mut refused: Vec<_> = group.iter_mut().zip(inserted).filter(|(_, is_new)| !is_new).collect();
@@ -149,13 +168,14 @@ pub(crate) async fn update(
         delete_from("reports", &link.key).run(write).await?;
     }
     write.insert("link_changes", vec![link.change_columns()], OnConflict::Fail).await?;
-    follow_up(write, &[link], event, subscribers).await
+    follow_up(write, &[link], Source::Live, event, subscribers).await
 }
 
 /// What every new version brings: its search terms, its duty to publish, and its event.
 async fn follow_up(
     write: &mut Write,
     links: &[&Link],
+    source: Source,
     event: Option<EventKind>,
     subscribers: &[String],
 ) -> Result<()> {
@@ -163,7 +183,7 @@ async fn follow_up(
         .insert("link_terms", links.iter().flat_map(|link| search::terms(link)).collect(), OnConflict::Fail)
         .await?;
     write
-        .insert("outbox", links.iter().map(|link| duty_to_publish(link)).collect(), OnConflict::Fail)
+        .insert("outbox", links.iter().map(|link| duty_to_publish(link, source)).collect(), OnConflict::Fail)
         .await?;
     match event {
         Some(kind) => life::announce(write, links, kind, subscribers).await,
@@ -171,10 +191,18 @@ async fn follow_up(
     }
 }
 
-fn duty_to_publish(link: &Link) -> Columns<'static> {
-    // A purged link had stopped redirecting long before.
-    let is_urgent = link.stage < Stage::Purged && matches!(link.record(), Record::Gone | Record::Paused);
+fn duty_to_publish(link: &Link, source: Source) -> Columns<'static> {
+    let priority = match source {
+        Source::Import => Priority::Import,
+        // A purged link had stopped redirecting long before.
+        Source::Live
+            if link.stage < Stage::Purged && matches!(link.record(), Record::Gone | Record::Paused) =>
+        {
+            Priority::Urgent
+        }
+        Source::Live => Priority::Live,
+    };
     let mut duty = link.change_columns();
-    duty.extend(columns! { urgent: is_urgent });
+    duty.extend(columns! { priority: priority as i64 });
     duty
 }
