@@ -142,6 +142,7 @@ test("a refusal keeps what was typed, edits take effect, and HTML stays text", a
   await visit("my-edit", { ...BROWSER, referer: "android-app://<b>app</b>/" });
   await page.getByRole("link", { name: "Clicks" }).click();
   await sees(page, "a.example");
+  assert.equal(await page.locator("main b, main script, main img[src=x]").count(), 0);
   await page.goto(`/admin?tag=${encodeURIComponent("<b>x</b>")}`);
   await sees(page, "<b>x</b>");
   assert.equal(await page.locator(".links li").count(), 1);

@@ -20,6 +20,9 @@ const PURGED: u64 = 10_000;
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const CODES: u64 = 62_u64.pow(7);
 
+/// From a link's number and the table's size.
+type PathFor = fn(u64, u64) -> String;
+
 /// Spread evenly over all codes, and rising, so that filling the table takes minutes rather than hours.
 fn code(number: u64, size: u64) -> String {
     let position = number * (CODES / size);
@@ -30,7 +33,7 @@ pub async fn run() {
     let tables = [filled(SIZES[0]).await, filled(SIZES[1]).await];
     println!("\nAt {} and at {} links: the median time of a request", SIZES[0], SIZES[1]);
     let mut random = StdRng::seed_from_u64(1);
-    let requests: [(_, fn(u64, u64) -> String); 5] = [
+    let requests: [(_, PathFor); 5] = [
         ("Redirect, not cached", code),
         ("List an owner's links", |number, _| format!("api/v1/urls?owner=owner{}", number % 100)),
         ("Search by a code's start", |number, size| format!("api/v1/urls?q={}", &code(number, size)[..5])),

@@ -1,5 +1,8 @@
 //! `hopline-ingest`: the only binary that links the AWS SDK and librdkafka.
 
+// An optimised build lays out the commands' nested futures, which are deeper than the default allows.
+#![recursion_limit = "256"]
+
 mod bucket;
 mod ingest;
 mod kafka;

@@ -1,5 +1,8 @@
 //! The origin: it mints links, publishes them to the edge, and answers what the edge cannot.
 
+// An optimised build lays out the commands' nested futures, which are deeper than the default allows.
+#![recursion_limit = "256"]
+
 mod abuse;
 mod app;
 mod cli;

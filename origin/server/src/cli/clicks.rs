@@ -26,7 +26,7 @@ pub enum Clicks {
         #[command(flatten)]
         sampling: SamplingSettings,
         #[command(flatten)]
-        sink: SinkSettings,
+        sink: Box<SinkSettings>,
     },
     /// Show the last day's log files, dropped lines by reason, and the files set aside
     Status,

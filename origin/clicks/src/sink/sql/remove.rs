@@ -8,6 +8,8 @@ use super::summary::{Day, for_each_day};
 use super::write::UNSUMMARISE;
 use crate::{DAY_MINUTES, Result, Retention};
 
+type Statements = fn(&Day) -> Vec<Sql>;
+
 pub async fn erase(store: &Store, barriers: &[Barrier]) -> Result<()> {
     for chunk in barriers.chunks(50) {
         let mut write = store.write().await?;
@@ -48,7 +50,7 @@ pub async fn thin(store: &Store, retention: Retention) -> Result<()> {
             sql!("UPDATE click_samples SET user_agent = '' WHERE ?", day.minutes()),
         ]
     };
-    let passes: [(_, fn(&Day) -> Vec<Sql>); 3] = [
+    let passes: [(Sql, Statements); 3] = [
         (sql!("day < ?", retention.totals_from), drop_all),
         (sql!("thinned IN (0, 1) AND day < ?", retention.details_from), drop_details),
         (sql!("thinned = 0 AND day < ?", retention.user_agents_from), drop_user_agents),
