@@ -9,6 +9,7 @@ mod cli;
 mod codes;
 mod dashboard;
 mod domains;
+mod formula;
 mod http;
 mod jobs;
 mod keys;

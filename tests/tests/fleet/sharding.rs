@@ -65,10 +65,10 @@ async fn minting_and_redirects_name_their_shard_and_each_transaction_stays_on_on
         let words: Vec<_> = statement.split([' ', '\n', '(', ')', ',']).collect();
         let table =
             words.windows(2).find(|pair| ["FROM", "INTO", "UPDATE"].contains(&pair[0])).map(|pair| pair[1]);
-        // Every instance polls this in the background, across shards.
-        let is_poll = statement.starts_with("SELECT * FROM link_changes");
+        // Off any request's path: the poll for changes, and the look that precedes writing clicks.
+        let is_background = words[0] == "SELECT" && matches!(table, Some("link_changes" | "click_barriers"));
         let shards: BTreeSet<_> = match table.and_then(|table| vschema.get(table)) {
-            Some(Some(key)) if !is_poll => {
+            Some(Some(key)) if !is_background => {
                 checked += 1;
                 let is_named = statement.starts_with("INSERT")
                     || statement.contains(&format!("{key} = '"))

@@ -51,7 +51,7 @@ pub fn table(report: &Report, bots: bool) -> anyhow::Result<Vec<u8>> {
             high,
         };
         for share in &breakdown.values {
-            let value = as_text(share.value.as_deref().unwrap_or("(unknown)"));
+            let value = crate::formula::guarded(share.value.as_deref().unwrap_or("(unknown)"));
             table.serialize(row(value, share.clicks, Some(share.low), Some(share.high)))?;
         }
         if breakdown.other > 0 {
@@ -64,13 +64,4 @@ pub fn table(report: &Report, bots: bool) -> anyhow::Result<Vec<u8>> {
 fn counted(section: Section, value: &str, counts: Counts) -> Row<'_> {
     let (clicks, bot_clicks) = (Some(counts.clicks), Some(counts.bot_clicks));
     Row { section, value: value.into(), clicks, bot_clicks, exact: true, low: None, high: None }
-}
-
-/// Visitors choose their referrer, and a spreadsheet would run one that looks like a formula.
-fn as_text(value: &str) -> Cow<'_, str> {
-    if value.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{value}").into()
-    } else {
-        value.into()
-    }
 }

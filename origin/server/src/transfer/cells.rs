@@ -100,6 +100,10 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
         #[test]
         fn any_tags_come_back(tags in proptest::collection::vec(r#"[a,|\[\]"-]{1,4}"#, 0..4)) {
             assert_eq!(list(&joined(&tags)), tags);

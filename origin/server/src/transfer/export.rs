@@ -9,8 +9,9 @@ use hopline_store::{Link, Stage, Walk};
 use serde::{Deserialize, Serializer};
 use serde_json::{Value, json};
 
+use super::cells;
 use super::columns::Field;
-use super::{cells, formula};
+use crate::formula;
 use crate::http::Problem;
 use crate::links::Links;
 

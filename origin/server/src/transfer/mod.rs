@@ -11,7 +11,6 @@ mod columns;
 mod dates;
 mod entry;
 mod export;
-mod formula;
 mod import;
 mod options;
 mod read;

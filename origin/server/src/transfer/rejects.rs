@@ -7,7 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::read::Row;
-use super::{formula, unreadable};
+use super::unreadable;
+use crate::formula;
 use crate::http::Problem;
 
 const OWN_COLUMNS: [&str; 2] = ["line", "reason"];

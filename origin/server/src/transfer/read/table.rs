@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::layout::{NO_SEPARATOR, Table, parser, unpadded};
 use super::text::Text;
 use super::{Row, Take};
+use crate::formula;
 use crate::http::Problem;
-use crate::transfer::{formula, unreadable};
+use crate::transfer::unreadable;
 
 pub fn read(text: Text<impl Read>, table: Box<Table>, take: Take) -> Result<(), Problem> {
     let Table { separator, rows_to_skip, columns } = *table;

@@ -17,9 +17,14 @@ pub fn unguarded(cell: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
-    proptest::proptest! {
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
         #[test]
         fn any_text_is_harmless_and_comes_back(text in "['=+@a -]{0,5}") {
             let cell = guarded(&text);
