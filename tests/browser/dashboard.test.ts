@@ -149,6 +149,37 @@ test("a refusal keeps what was typed, edits take effect, and HTML stays text", a
   assert.equal(await page.locator("main b, main script, main img[src=x]").count(), 0);
 });
 
+test("a password outlasts a refusal, and times are saved as they were shown", async () => {
+  const page = await open();
+  await page.getByText("More options").click();
+  for (const [label, value] of Object.entries({
+    "Shorten a link": "example.com",
+    Alias: "x",
+    Password: "pw",
+  }))
+    await field(page, label).fill(value);
+  await press(page, "Shorten");
+  await field(page, "Alias").fill("my-secret");
+  await press(page, "Shorten");
+  await page.waitForURL("**?made=my-secret");
+  assert.equal((await visit("my-secret")).status, 200);
+
+  // The second of two half past twos on that night in Berlin.
+  const rules = [{ until: "2030-10-27T01:30:59Z", longUrl: "https://example.com/a" }];
+  const headers = { authorization: `Bearer ${run("key", "create", "rules")}` };
+  await fetch(`${url}/api/v1/urls/my-secret`, { method: "PATCH", headers, body: JSON.stringify({ rules }) });
+  await page.goto("/admin/links/my-secret?tab=edit&tz=Europe/Berlin");
+  await field(page, "Expires").fill("2031-06-01T12:00");
+  await field(page, "Countries").fill("DE");
+  await press(page, "Save");
+  await sees(page, "Saved.");
+  const link = await (await fetch(`${url}/api/v1/urls/my-secret`, { headers })).json();
+  assert.deepEqual(
+    [link.expiresAt, link.rules],
+    ["2031-06-01T10:00:00Z", [{ ...rules[0], country: ["DE"] }]],
+  );
+});
+
 test("stats have a range, a bots toggle, marked estimates and a CSV, all in the URL", async () => {
   const page = await open({ timezoneId: "America/New_York" });
   await page.goto("/admin/overview");

@@ -75,8 +75,8 @@ impl Form {
     /// `kind` is an input's type, or `textarea`.
     pub fn field<'a>(&'a self, name: impl ToString, label: &'a str, kind: &'a str) -> Field<'a> {
         let name = name.to_string();
-        // A password is never sent back.
-        let value = if kind == "password" { "" } else { self.get(&name) };
+        // An API key is never sent back. A link's password is, or a second try would make the link public.
+        let value = if name == "key" { "" } else { self.get(&name) };
         Field {
             id: name.clone(),
             value,

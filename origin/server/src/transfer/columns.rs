@@ -239,7 +239,7 @@ fn too_many() -> String {
     format!("A file has at most {MOST_COLUMNS} columns.")
 }
 
-/// `url`, `link` and `id` mean different things beside different columns.
+/// Words such as `url`, `link`, `id` and `source` mean different things beside different columns.
 fn settle_loose_names(names: &[String], meanings: &mut [Option<(Field, usize)>]) {
     let count = |meanings: &[Option<(Field, usize)>], fields: &[Field]| {
         meanings.iter().flatten().filter(|(field, _)| fields.contains(field)).count()
@@ -249,6 +249,16 @@ fn settle_loose_names(names: &[String], meanings: &mut [Option<(Field, usize)>])
             .find(|place| plain(&names[*place]) == wanted && !matches!(meanings[*place], Some((_, 0))))
     };
     let destinations = count(meanings, &[Field::LongUrl]);
+    // A campaign sheet's `Source` is no code, and nor is any such word beside the short link itself.
+    let has_short_link = destinations > 0 && count(meanings, &[Field::ShortUrl]) > 0;
+    let has_target = names.iter().any(|name| plain(name) == "target");
+    for word in ["source", "key", "address", "hash", "path"] {
+        if let Some(place) =
+            unmapped(meanings, word).filter(|_| has_short_link || (word == "source" && !has_target))
+        {
+            meanings[place] = None;
+        }
+    }
     if destinations == 0
         && let Some(place) = DESTINATIONS_IF_ALONE.iter().find_map(|name| unmapped(meanings, name))
         // Beside a column that is not understood, it may as well be the short link.

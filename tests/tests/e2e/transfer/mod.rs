@@ -53,3 +53,19 @@ fn exported(origin: &Origin) -> Vec<Value> {
 async fn location(origin: &Origin, code: &str) -> String {
     visit(&origin.url, code).await.header("location").into()
 }
+
+#[tokio::test]
+async fn a_campaigns_source_column_is_not_taken_for_the_code() {
+    let origin = Origin::start(&[]).await;
+    save(
+        &origin,
+        "a.csv",
+        "Short link,Destination URL,Source\n127.0.0.1/printed,https://example.com/a,flyer\n",
+    );
+    save(&origin, "b.csv", "URL,Source,Medium\nhttps://example.com/b,flyer,print\n");
+    for file in ["a.csv", "b.csv"] {
+        assert_eq!(counts(&import(&origin, &[file, "--domain", "default"])), [1, 0, 0]);
+    }
+    assert_eq!(location(&origin, "printed").await, "https://example.com/a");
+    assert_eq!(visit(&origin.url, "flyer").await.status, 404);
+}

@@ -62,8 +62,9 @@ pub fn new_link(viewer: &Viewer, form: &Form) -> Result<Value, Problem> {
 
 /// Only what differs from the form as it was shown, so that another person's edit meanwhile stays.
 pub fn patch(viewer: &Viewer, form: &Form) -> Result<Value, Problem> {
-    let shown = editable(viewer, &Form::parse(form.get("was")))?;
-    let mut patch = editable(viewer, form)?;
+    let (was, mut posted) = (Form::parse(form.get("was")), form.clone());
+    posted.values.extend(was.values.iter().filter(|(name, _)| name.starts_with('@')).cloned());
+    let (shown, mut patch) = (editable(viewer, &was)?, editable(viewer, &posted)?);
     patch.retain(|name, value| shown.get(name) != Some(value));
     if form.has("removePassword") || !form.get("password").is_empty() {
         patch.insert("password".into(), json!(Some(form.get("password")).filter(|text| !text.is_empty())));
@@ -75,7 +76,11 @@ pub fn form_of(viewer: &Viewer, link: &LinkView) -> Form {
     let (mut form, link) = (Form::default(), json!(link));
     let mut fill = |prefix: &str, fields: Fields, values: &Value| {
         for (name, kind) in fields {
-            form.set(&format!("{prefix}{name}"), as_typed(viewer, *kind, &values[name]));
+            let (field, text) = (format!("{prefix}{name}"), as_typed(viewer, *kind, &values[name]));
+            if let (Kind::Time, Some(exact)) = (kind, values[name].as_str()) {
+                form.set(&exact_time_name(&field, &text), exact);
+            }
+            form.set(&field, text);
         }
     };
     fill("", EDITABLE, &link);
@@ -97,7 +102,9 @@ pub fn rows(form: &Form, table: &str, blank: usize) -> Vec<String> {
 
 /// Whether more than the destination has been filled in.
 pub fn has_options(form: &Form) -> bool {
-    form.values.iter().any(|(name, value)| !value.is_empty() && !["csrf", "longUrl"].contains(&name.as_str()))
+    form.values
+        .iter()
+        .any(|(name, value)| !value.is_empty() && !["csrf", "tz", "longUrl"].contains(&name.as_str()))
 }
 
 pub fn is_used(form: &Form, prefix: &str) -> bool {
@@ -141,10 +148,18 @@ fn with_campaign(url: &str, form: &Form) -> Result<String, Problem> {
 fn object(viewer: &Viewer, form: &Form, prefix: &str, fields: Fields) -> Result<Map<String, Value>, Problem> {
     let member = |(name, kind): &(&str, Kind)| {
         let field = format!("{prefix}{name}");
-        let value = form.given(&field).map_or(Ok(Value::Null), |text| as_json(viewer, *kind, &text));
+        let value = form.given(&field).map_or(Ok(Value::Null), |text| {
+            form.given(&exact_time_name(&field, &text))
+                .map_or_else(|| as_json(viewer, *kind, &text), |exact| Ok(exact.into()))
+        });
         Ok((name.to_string(), value.map_err(|detail| Problem::invalid("invalid_field", &field, detail))?))
     };
     fields.iter().map(member).collect()
+}
+
+/// A field shows no seconds and no offset, so one that is left alone gets its exact time back from here.
+fn exact_time_name(field: &str, shown: &str) -> String {
+    format!("@{field} {shown}")
 }
 
 fn as_json(viewer: &Viewer, kind: Kind, text: &str) -> Result<Value, &'static str> {

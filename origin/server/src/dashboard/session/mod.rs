@@ -132,9 +132,11 @@ impl FromRequest<Arc<App>> for Posted {
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Failure> {
         let (mut parts, body) = request.into_parts();
-        let viewer = Viewer::from_request_parts(&mut parts, app).await?;
+        let mut viewer = Viewer::from_request_parts(&mut parts, app).await?;
         let form = Form { values: read_form(body, FORM_BYTES).await?, refusal: None };
         viewer.check_token(form.get("csrf"))?;
+        // Its times mean what the page said they would.
+        viewer.zone = TimeZone::get(form.get("tz")).unwrap_or(viewer.zone);
         Ok(Self(viewer, form))
     }
 }
