@@ -45,8 +45,9 @@ impl LinkCache {
         changes.iter().for_each(|change| self.forget_older(change));
         // With a gap behind it, nothing from before the gap can be believed.
         match changes.get(MOST_CHANGES - 1) {
-            Some(oldest) if seen_until.is_none_or(|seen| oldest.at >= seen) => self.start_over(oldest.at + 1),
-            Some(oldest) if continued.is_none() => self.start_over(oldest.at + 1),
+            Some(oldest) if continued.is_none() || seen_until.is_some_and(|seen| oldest.at >= seen) => {
+                self.start_over(oldest.at + 1)
+            }
             None if continued.is_none() => self.start_over(since),
             _ => {}
         }

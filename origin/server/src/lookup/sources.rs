@@ -106,7 +106,7 @@ impl Sources {
                 link.map(|link| Cached::of(&link, asked_at))
             }
         };
-        if let Some(found) = &found {
+        if let (Some(found), Some(_)) = (&found, &self.valkey) {
             self.put(key, found.version, &found.to_shared(), found.as_of).await;
         }
         Ok(found)
