@@ -36,7 +36,9 @@ conda_packages() {
     python3) echo python=3.12 ;;
     minio) echo minio-server ;;
     mysqld) echo mysql-server=8 ;;
-    valkey-server | shellcheck | nginx | wrk | make | perl) echo "$1" ;;
+    tofu) echo opentofu ;;
+    promtool) echo prometheus ;;
+    valkey-server | shellcheck | kustomize | docker-compose | k6 | nginx | wrk | make | perl) echo "$1" ;;
   esac
 }
 
@@ -49,6 +51,8 @@ advice() {
     wasm-opt) echo "wasm-opt, from binaryen 121 or later" ;;
     python3) echo "Python 3.10 or later, with venv" ;;
     mysqld) echo "MySQL 8.4 (mysqld)" ;;
+    tofu) echo "OpenTofu (tofu)" ;;
+    promtool) echo "promtool, from Prometheus" ;;
     cc) echo "a C compiler" ;;
     *) echo "$1" ;;
   esac
