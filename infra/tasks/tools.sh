@@ -37,7 +37,6 @@ conda_packages() {
     minio) echo minio-server ;;
     mysqld) echo mysql-server=8 ;;
     tofu) echo opentofu ;;
-    promtool) echo prometheus ;;
     valkey-server | shellcheck | kustomize | docker-compose | k6 | nginx | wrk | make | perl) echo "$1" ;;
   esac
 }
@@ -52,7 +51,6 @@ advice() {
     python3) echo "Python 3.10 or later, with venv" ;;
     mysqld) echo "MySQL 8.4 (mysqld)" ;;
     tofu) echo "OpenTofu (tofu)" ;;
-    promtool) echo "promtool, from Prometheus" ;;
     cc) echo "a C compiler" ;;
     *) echo "$1" ;;
   esac
@@ -132,6 +130,22 @@ need_chromium() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >&2
   HOPLINE_TEST_CHROMIUM=$(command -v chromium)
   export HOPLINE_TEST_CHROMIUM
+}
+
+# conda-forge's Prometheus lacks promtool. Debian's package is only unpacked, since installing it starts a server.
+need_promtool() {
+  local prefix=$CACHE/prometheus-deb
+  have promtool && return
+  if [ ! -f "$prefix/.complete" ]; then
+    have apt-get || die "install promtool first; it comes with Prometheus"
+    say "Unpacking the system's Prometheus package into $prefix"
+    rm -rf "$prefix" && mkdir -p "$prefix"
+    [ "$(id -u)" != 0 ] || apt-get update -qq >&2
+    # Newer releases give promtool a package of its own.
+    (cd "$prefix" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } && dpkg-deb -x ./*.deb .) >&2
+    touch "$prefix/.complete"
+  fi
+  PATH=$PATH:$prefix/usr/bin
 }
 
 need_node_modules() {
