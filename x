@@ -11,6 +11,7 @@ Usage: ./x TASK
                    and --pipeline a bucket, Kafka and ClickHouse
   test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
   build            Put release builds in dist/
+  deploy ENV       Upload the Worker to staging or production. --dry-run only builds and checks it
   bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse, scale or import
   worker           Build the Worker into edge/worker/build
 USAGE
@@ -18,12 +19,13 @@ USAGE
 
 source infra/tasks/tools.sh
 source infra/tasks/build.sh
+source infra/tasks/deploy.sh
 source infra/tasks/dev.sh
 source infra/tasks/pipeline.sh
 source infra/tasks/test.sh
 
 case "${1:-help}" in
-  dev | test | build | bench | worker) "task_$1" "${@:2}" ;;
+  dev | test | build | deploy | bench | worker) "task_$1" "${@:2}" ;;
   help | -h | --help) usage ;;
   *) usage >&2 && die "there is no task called '$1'" ;;
 esac
