@@ -5,9 +5,14 @@ task_test() {
   need "${WORKER_TOOLS[@]}" "${PIPELINE_TOOLS[@]}" mysqld valkey-server rustfmt clippy shellcheck
   need_python_packages
   need_chromium
+  need_promtool
   [ -z "${HOPLINE_TEST_DURABLE_BROKER:-}" ] || need_durable_broker
   build_worker
-  [ $# -gt 0 ] || lint
+  if [ $# -eq 0 ]; then
+    lint
+    check_deployment
+    check_monitoring
+  fi
   say "Building and running the tests. The first build takes some minutes."
   # Also builds the binaries that the end-to-end tests run, which `cargo test` alone would not.
   cargo build --locked --workspace --all-targets
@@ -38,4 +43,10 @@ lint() {
   mypy --cache-dir "$CACHE/mypy" --config-file $settings "${python[@]}"
   cargo clippy --locked --workspace --all-targets -- -D warnings
   wasm_cargo clippy --locked -p hopline-worker --target wasm32-unknown-unknown -- -D warnings
+}
+
+check_monitoring() {
+  say "Testing the alert rules"
+  promtool check config infra/monitoring/prometheus.yml
+  promtool test rules infra/monitoring/*.test.yml
 }

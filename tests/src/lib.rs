@@ -4,6 +4,7 @@
 pub mod fake_kv;
 mod http;
 pub mod logs;
+mod metrics;
 mod origin;
 mod process;
 pub mod services;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use http::{Api, Reply, client, send, visit};
+pub use metrics::Metrics;
 pub use origin::{EDGE_SECRET, Origin, error_of, hopline_command, stdout_of};
 pub use process::{Process, binary, free_port};
 pub use stub::Stub;

@@ -17,7 +17,7 @@ pub use answer::{Answer, CachePolicy, Redirect, resolve};
 pub use forward::forward;
 pub use key::{LinkKey, hostname, kv_key};
 pub use page::{DEFAULT_HSTS_SECONDS, PAGE_HEADERS, Page, hsts, html};
-pub use path::{Route, is_code, route};
+pub use path::{Route, is_code, is_origin_route, route};
 pub use record::{Link, Record, Routing};
 pub use rules::{Rule, Variant};
 pub use visit::{Device, Os, Visit, network_of};

@@ -23,10 +23,18 @@ pub enum Route<'a> {
     NoCode,
 }
 
+fn first_segment(path: &str) -> &str {
+    let path = path.strip_prefix('/').unwrap_or(path);
+    &path[..path.bytes().position(|byte| byte == b'/').unwrap_or(path.len())]
+}
+
+pub fn is_origin_route(path: &str) -> bool {
+    ORIGIN_SEGMENTS.contains(&first_segment(path))
+}
+
 /// Classifies a raw path, given without its query.
 pub fn route(path: &str) -> Route<'_> {
-    let path = path.strip_prefix('/').unwrap_or(path);
-    let segment = path.split_once('/').map_or(path, |(first, _)| first);
+    let segment = first_segment(path);
     if ORIGIN_SEGMENTS.contains(&segment) {
         return Route::Origin;
     }

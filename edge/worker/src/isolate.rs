@@ -18,6 +18,7 @@ use crate::target::Target;
 const KV_CACHE_SECONDS: u32 = 30;
 const DEFAULT_ISOLATE_CACHE_SECONDS: u32 = 5;
 const DEFAULT_ORIGIN_TIMEOUT_SECONDS: u32 = 10;
+const DEFAULT_TRACE_ONE_IN: u32 = 100;
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<Isolate>>> = const { RefCell::new(None) };
@@ -29,6 +30,7 @@ pub struct Isolate {
     kv_options: Object,
     default_hosts: Vec<String>,
     shed_percent: u32,
+    trace_one_in: u32,
     pub origin_url: String,
     pub origin_timeout_ms: u32,
     pub edge_secret: Option<String>,
@@ -57,6 +59,7 @@ impl Isolate {
             default_hosts: hosts.split([',', ' ']).map(|host| hostname(host).into_owned()).collect(),
             origin_url: variable(&env, "ORIGIN_URL").unwrap_or_default().trim_end_matches('/').to_owned(),
             shed_percent: number(&env, "SHED_PERCENT", 0),
+            trace_one_in: number(&env, "TRACE_ONE_IN", DEFAULT_TRACE_ONE_IN),
             origin_timeout_ms: timeout_seconds.saturating_mul(1000),
             edge_secret: variable(&env, "EDGE_SECRET"),
             cache: Cache::new(Millis::from(cache_seconds) * 1000),
@@ -78,6 +81,16 @@ impl Isolate {
     /// Whether to turn this miss away, to spare the origin while KV is being filled.
     pub fn sheds(&self) -> bool {
         self.shed_percent > 0 && Math::random() * 100.0 < f64::from(self.shed_percent)
+    }
+
+    /// A `traceparent` for a request to the origin, if it is one of those sampled.
+    pub fn new_trace(&self) -> Option<String> {
+        if self.trace_one_in == 0 || Math::random() * f64::from(self.trace_one_in) >= 1.0 {
+            return None;
+        }
+        // A UUID's version digit keeps both ids from being all zeros, which is invalid.
+        let [trace, span] = [(); 2].map(|()| js::random_uuid().split('-').collect::<String>());
+        Some(["00", &trace, &span[..16], "01"].join("-"))
     }
 
     /// `None` for a miss and for an error alike: the origin answers both.

@@ -21,6 +21,9 @@ extern "C" {
     #[wasm_bindgen(catch)]
     pub async fn fetch(url: &str, init: &RequestInit) -> Result<Response, JsValue>;
 
+    #[wasm_bindgen(js_namespace = crypto, js_name = randomUUID)]
+    pub fn random_uuid() -> String;
+
     #[wasm_bindgen(js_name = String)]
     pub fn to_text(value: &JsValue) -> String;
 }

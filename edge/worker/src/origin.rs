@@ -27,7 +27,8 @@ pub async fn fetch(isolate: Rc<Isolate>, request: Request, purpose: Purpose) -> 
     let url = request.url();
     let target = Target::of(&url);
     let (visit, hsts) = (EdgeVisit { target: &target, request: &request }, isolate.hsts(&target));
-    let failure = match send(&isolate, &request, &target, purpose).await {
+    let trace = isolate.new_trace();
+    let failure = match send(&isolate, &request, &target, purpose, trace.as_deref()).await {
         // Only this counts against a visitor: a KV miss may be a link that is yet to be published.
         Ok(response) if response.status() == 404 && purpose == Purpose::Visit => {
             let is_admitted = isolate.limits.admits_miss(&visit, crate::now()).await;
@@ -37,7 +38,7 @@ pub async fn fetch(isolate: Rc<Isolate>, request: Request, purpose: Purpose) -> 
         Ok(response) => format!("status {}", response.status()),
         Err(error) => js::to_text(&error),
     };
-    console_error!("The origin did not answer: {failure}");
+    console_error!("The origin did not answer: {failure} (trace {})", trace.as_deref().unwrap_or("none"));
     if target.path.starts_with("/api/") {
         respond::origin_down_problem(hsts)
     } else {
@@ -50,6 +51,7 @@ async fn send(
     request: &Request,
     target: &Target<'_>,
     purpose: Purpose,
+    trace: Option<&str>,
 ) -> Result<Response, JsValue> {
     // Without a scheme and host before it, a path such as `//other.example` would name the host.
     if isolate.origin_url.split_once("://").is_none_or(|(_, authority)| authority.is_empty()) {
@@ -58,7 +60,7 @@ async fn send(
     let timeout_ms = if purpose == Purpose::Proxy { PROXY_TIMEOUT_MS } else { isolate.origin_timeout_ms };
     let init = RequestInit::new();
     init.set_method(&request.method());
-    init.set_headers(&headers(isolate, request, target, purpose)?.into());
+    init.set_headers(&headers(isolate, request, target, purpose, trace)?.into());
     init.set_body_opt_readable_stream(request.body().as_ref());
     init.set_redirect(RequestRedirect::Manual);
     init.set_cache(RequestCache::NoStore);
@@ -71,13 +73,14 @@ fn headers(
     request: &Request,
     target: &Target,
     purpose: Purpose,
+    trace: Option<&str>,
 ) -> Result<Headers, JsValue> {
     let sent = request.headers();
     let headers = Headers::new_with_headers(&sent)?;
     for name in sent.keys() {
         let name = name?.as_string().unwrap_or_default();
         if name.starts_with(header::PREFIX)
-            || name == "host"
+            || ["host", header::TRACE_PARENT, "tracestate"].contains(&name.as_str())
             || (name == "cookie" && purpose == Purpose::Visit)
         {
             headers.delete(&name)?;
@@ -89,6 +92,7 @@ fn headers(
         (header::CLIENT_IP, Some(&visit.address())),
         (header::COUNTRY, Some(&visit.country())),
         (header::EDGE_SECRET, isolate.edge_secret.as_deref()),
+        (header::TRACE_PARENT, trace),
     ] {
         if let Some(value) = value.filter(|value| !value.is_empty()) {
             headers.set(name, value)?;

@@ -59,6 +59,8 @@ struct Held {
     samples: usize,
     tallies: usize,
     dropped: u64,
+    /// Of those, the ones that the log has told of.
+    reported: u64,
 }
 
 struct File {
@@ -102,6 +104,11 @@ impl DirectClicks {
 
     pub fn is_bot(&self, user_agent: &str) -> bool {
         self.agents.get(user_agent).is_bot
+    }
+
+    /// How many clicks there has been no room for.
+    pub fn lost(&self) -> u64 {
+        self.held().dropped
     }
 
     pub fn record(&self, visit: Visit) {
@@ -229,11 +236,8 @@ impl Held {
         self.minutes
             .retain(|minute, file| *minute >= current || file.links.values().any(|tally| tally.changed));
         self.tallies = self.minutes.values().map(|file| file.links.len()).sum();
-        if self.dropped > 0 {
-            tracing::error!(
-                clicks = std::mem::take(&mut self.dropped),
-                "clicks were lost while the sink was behind"
-            );
+        if let clicks @ 1.. = self.dropped - std::mem::replace(&mut self.reported, self.dropped) {
+            tracing::error!(clicks, "clicks were lost while the sink was behind");
         }
     }
 }

@@ -16,7 +16,7 @@ use hopline_resolve::Millis;
 pub use hopline_store::{Error, Result};
 pub use message::{Click, Event, Message, Total, Visitor};
 pub use sampling::Sampling;
-pub use sink::{Retention, Sink};
+pub use sink::{Retention, Sink, Surge};
 
 /// Minutes since the Unix epoch: the finest step of the totals.
 pub type Minute = i64;

@@ -1,6 +1,7 @@
 //! From the bucket to Kafka or the sink.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -8,11 +9,13 @@ use hopline_clicks::files::{Counter, LogFile, Outcome, Output, Redo, Standing, S
 use hopline_clicks::{Message, Sampling, Sink};
 use hopline_resolve::Millis;
 use hopline_settings::BucketSettings;
+use hopline_settings::metrics::MetricsSettings;
 use hopline_store::{Store, now};
 use tokio_util::sync::CancellationToken;
 
 use crate::bucket::Bucket;
 use crate::kafka::Producer;
+use crate::metrics::Metrics;
 
 const HOUR: Millis = 3_600_000;
 /// How long past the look-back window the ledger keeps a counted file.
@@ -38,6 +41,7 @@ pub struct Ingest {
     bucket: Bucket,
     counter: Counter<Destination>,
     settings: BucketSettings,
+    metrics: Arc<Metrics>,
 }
 
 impl Ingest {
@@ -48,11 +52,29 @@ impl Ingest {
         to: Destination,
         settings: BucketSettings,
     ) -> Self {
-        Self { counter: Counter::new(store.clone(), sampling, to), store, bucket, settings }
+        Self {
+            counter: Counter::new(store.clone(), sampling, to),
+            store,
+            bucket,
+            settings,
+            metrics: Metrics::register(),
+        }
     }
 
     /// Stopping in mid-file is safe: the next run does that file again.
-    pub async fn run(&self, mut redo: Redo, stop: CancellationToken) -> Result<()> {
+    pub async fn run(
+        &self,
+        mut redo: Redo,
+        settings: &MetricsSettings,
+        stop: CancellationToken,
+    ) -> Result<()> {
+        let metrics = Arc::clone(&self.metrics);
+        let _metrics = settings
+            .serve(move || {
+                metrics.refresh();
+                async {}
+            })
+            .await?;
         tracing::info!("watching {}", self.bucket);
         let poll_for_ever = async {
             loop {
@@ -100,6 +122,7 @@ impl Ingest {
 
         if !summary.had_errors {
             self.store.update_document(&polled_document, |polled| *polled = Some(started)).await?;
+            self.metrics.caught_up_to(started);
         }
         ledger.forget_counted_before(window_start - LEDGER_MARGIN).await?;
         Ok(summary)
@@ -113,7 +136,10 @@ impl Ingest {
             for file in files {
                 match self.counter.count(&file, redo, self.bucket.download(&file)).await {
                     Ok(Outcome::Left(Standing::Busy)) => busy.push(file),
-                    outcome => summary.add(&file, &outcome),
+                    outcome => {
+                        self.metrics.add(&outcome);
+                        summary.add(&file, &outcome);
+                    }
                 }
             }
             if busy.is_empty() {

@@ -4,14 +4,18 @@
 #![recursion_limit = "256"]
 
 mod bucket;
+mod doctor;
 mod ingest;
 mod kafka;
+mod metrics;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use hopline_clicks::files::Redo;
+use hopline_settings::metrics::MetricsSettings;
 use hopline_settings::{
-    BucketSettings, KafkaSettings, SamplingSettings, SinkSettings, StoreSettings, stop_signal,
+    BucketSettings, Completions, KafkaSettings, Report, SamplingSettings, SinkSettings, StoreSettings,
+    stop_signal,
 };
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -43,6 +47,8 @@ enum Command {
         retry_set_aside: bool,
         #[command(flatten)]
         settings: IngestSettings,
+        #[command(flatten)]
+        metrics: MetricsSettings,
     },
     /// Count the files of a time range again, replacing what they gave before
     Replay {
@@ -64,6 +70,8 @@ enum Command {
         kafka: KafkaSettings,
         #[command(flatten)]
         sink: SinkSettings,
+        #[command(flatten)]
+        metrics: MetricsSettings,
     },
     /// Send link events to Kafka. They are kept for it from its first run on
     Relay {
@@ -72,7 +80,19 @@ enum Command {
         once: bool,
         #[command(flatten)]
         kafka: KafkaSettings,
+        #[command(flatten)]
+        metrics: MetricsSettings,
     },
+    /// Check the database, the bucket, the logs' fields, Kafka and the sink
+    Doctor {
+        /// Print the results as JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        settings: IngestSettings,
+    },
+    /// Print a shell's completion script
+    Completions(Completions),
     /// Print the stream as JSON lines
     Tail {
         #[command(flatten)]
@@ -124,22 +144,25 @@ fn main() -> std::process::ExitCode {
 
 async fn run(cli: Cli) -> Result<()> {
     match cli.command {
-        Command::Run { once, retry_set_aside, settings } => {
+        Command::Run { once, retry_set_aside, settings, metrics } => {
             let redo = if retry_set_aside { Redo::SetAside } else { Redo::Nothing };
             let ingest = settings.open(&cli.store).await?;
-            if once { ingest.run_once(redo).await } else { ingest.run(redo, stop_signal()?).await }
+            if once { ingest.run_once(redo).await } else { ingest.run(redo, &metrics, stop_signal()?).await }
         }
         Command::Replay { from, to, settings } => {
             ensure!(from < to, "--from must be before --to");
             settings.open(&cli.store).await?.replay(from.as_millisecond()..to.as_millisecond()).await
         }
-        Command::Consume { only, kafka, sink } => {
+        Command::Consume { only, kafka, sink, metrics } => {
             let kafka = Kafka::new(kafka)?;
-            kafka.consume(&sink.open(&cli.store.open().await?), only, stop_signal()?).await
+            kafka.consume(&sink.open(&cli.store.open().await?), only, &metrics, stop_signal()?).await
         }
-        Command::Relay { once, kafka } => {
+        Command::Relay { once, kafka, metrics } => {
+            let _metrics = if once { None } else { metrics.serve(async || ()).await? };
             Kafka::new(kafka)?.relay(&cli.store.open().await?, (!once).then(stop_signal).transpose()?).await
         }
+        Command::Doctor { json, settings } => doctor::examine(settings, &cli.store, Report::new(json)).await,
+        Command::Completions(completions) => completions.print::<Cli>(),
         Command::Tail { options, kafka } => Kafka::new(kafka)?.tail(options).await,
         Command::CreateTopics { partitions, replication, kafka } => {
             Kafka::new(kafka)?.create_topics(partitions, replication).await

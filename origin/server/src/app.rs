@@ -6,12 +6,15 @@ use crate::dashboard::Oidc;
 use crate::life::Life;
 use crate::limits::Limits;
 use crate::links::{Anonymous, Links};
+use crate::observe::Tracing;
 use crate::redirect::Redirector;
 use crate::stats::Clicks;
 use hopline_store::Store;
 
 pub struct App {
     pub store: Store,
+    pub store_tag: String,
+    pub tracing: Tracing,
     pub links: Arc<Links>,
     pub life: Life,
     pub oidc: Option<Oidc>,

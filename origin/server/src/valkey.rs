@@ -6,7 +6,7 @@
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures_util::StreamExt;
 use hopline_settings::CacheSettings;
 use hopline_store::Store;
@@ -74,6 +74,15 @@ impl Valkey {
             tracing::warn!("going on without the shared cache for now: {failure}");
         }
         None
+    }
+
+    /// Gives the reason if it cannot be used.
+    pub async fn probe(&self) -> Result<()> {
+        self.connect().await?;
+        let mut script = redis::cmd("EVAL");
+        script.arg("return redis.call('SET', KEYS[1], '', 'PX', 1000)").arg(1).arg(self.name("doctor"));
+        let mut connection = self.connection().context("the connection is lost")?;
+        Ok(timeout(CONNECT_TIMEOUT, connection.ask(&script)).await??)
     }
 
     /// Reconnects whenever needed, and hands on what is published on the channel meanwhile.

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::error::{ContextKind, ContextValue};
-use clap::{Arg, ArgMatches, Command, CommandFactory, Parser};
+use clap::{Arg, ArgMatches, Args, Command, CommandFactory, FromArgMatches, Parser};
 use toml::Value;
 
 use crate::AllSettings;
+use crate::process::LogSettings;
 
 const DEFAULT_FILE: &str = "hopline.toml";
 
@@ -18,29 +19,39 @@ const PATHS: [&str; 4] = ["HOPLINE_DATA", "HOPLINE_GEOIP_FILE", "HOPLINE_BLOCK_L
 /// Values by the name of their variable.
 type Defaults = BTreeMap<String, Vec<String>>;
 
-pub fn parse<Cli: Parser>() -> Result<Cli> {
-    let command = Cli::command().arg(
-        Arg::new("config")
-            .long("config")
-            .env("HOPLINE_CONFIG")
-            .value_name("FILE")
-            .value_parser(clap::value_parser!(PathBuf))
-            .global(true)
-            .help("The settings file [default: hopline.toml in the current folder, if there is one]"),
-    );
+/// A binary's own arguments, and those that both have.
+pub fn command<Cli: CommandFactory>() -> Command {
+    let config = Arg::new("config")
+        .long("config")
+        .env("HOPLINE_CONFIG")
+        .value_name("FILE")
+        .value_parser(clap::value_parser!(PathBuf))
+        .global(true)
+        .help("The settings file [default: hopline.toml in the current folder, if there is one]");
+    LogSettings::augment_args(Cli::command().arg(config))
+}
+
+pub fn parse<Cli: Parser>() -> Result<(Cli, LogSettings)> {
+    let command = command::<Cli>();
     let named = matches_of(with_defaults(command.clone(), &Defaults::new())).remove_one::<PathBuf>("config");
     let defaults = match named.or_else(|| Some(DEFAULT_FILE.into()).filter(|file: &PathBuf| file.exists())) {
         Some(file) => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
         None => Defaults::new(),
     };
     let mut matches = matches_of(with_defaults(command, &defaults));
-    // These two are one choice, so the usual precedence holds between them.
+    if let Some(id) = outranked(&matches) {
+        matches.try_clear_id(id)?;
+    }
+    Ok((Cli::from_arg_matches(&matches)?, LogSettings::from_arg_matches(&matches)?))
+}
+
+/// These two are one choice, so the usual precedence holds between them.
+pub fn outranked(matches: &ArgMatches) -> Option<&'static str> {
     match matches.value_source("data").cmp(&matches.value_source("database_url")) {
-        Ordering::Less => matches.try_clear_id("data")?,
-        Ordering::Greater => matches.try_clear_id("database_url")?,
-        Ordering::Equal => false,
-    };
-    Ok(Cli::from_arg_matches(&matches)?)
+        Ordering::Less => Some("data"),
+        Ordering::Greater => Some("database_url"),
+        Ordering::Equal => None,
+    }
 }
 
 fn matches_of(command: Command) -> ArgMatches {

@@ -8,6 +8,7 @@ mod bucket;
 mod cache;
 mod clicks;
 mod file;
+mod in_force;
 mod kafka;
 mod life;
 mod limits;
@@ -18,21 +19,24 @@ mod publishing;
 mod server;
 mod store;
 mod text;
+mod traces;
 
 pub use abuse::{AnonymousSettings, ScreeningSettings, Treatment};
 pub use bucket::BucketSettings;
 pub use cache::CacheSettings;
 pub use clicks::{SamplingSettings, SinkSettings};
+pub use in_force::InForce;
 pub use kafka::KafkaSettings;
 pub use life::LifeSettings;
 pub use limits::{LimitSettings, Rate};
 pub use links::{Aliases, LinkSettings};
 pub use oidc::OidcSettings;
-pub use process::{run, stop_signal};
+pub use process::{Completions, Report, metrics, run, stop_signal};
 pub use publishing::PublishingSettings;
 pub use server::ServerSettings;
 pub use store::{StoreSettings, mysql_url};
 pub use text::read_text;
+pub use traces::TraceSettings;
 
 /// One file serves both binaries, so each must know the other's keys to tell them from typing errors.
 #[derive(clap::Parser)]
@@ -61,6 +65,12 @@ struct AllSettings {
     bucket: BucketSettings,
     #[command(flatten)]
     kafka: KafkaSettings,
+    #[command(flatten)]
+    metrics: metrics::MetricsSettings,
+    #[command(flatten)]
+    traces: TraceSettings,
+    #[command(flatten)]
+    logs: process::LogSettings,
 }
 
 /// An empty secret must never count as one.

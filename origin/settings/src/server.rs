@@ -2,9 +2,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use ipnet::IpNet;
 
-use crate::non_empty;
-
-use crate::Switch;
+use crate::{Switch, non_empty};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -21,7 +19,7 @@ pub struct ServerSettings {
     #[arg(long, env = "HOPLINE_EDGE_SECRET_PREVIOUS", value_name = "SECRET", hide_env_values = true)]
     edge_secret_previous: Option<String>,
 
-    /// Refuse requests that lack the edge secret, but for /-/health and /-/ready
+    /// Refuse requests that lack the edge secret, but for /-/health, /-/ready and /-/edge
     #[arg(long, env = "HOPLINE_REQUIRE_EDGE_SECRET", switch = "false")]
     pub require_edge_secret: bool,
 
@@ -65,7 +63,7 @@ impl ServerSettings {
     }
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(crate) fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.replacen("localhost:", "127.0.0.1:", 1)
         .parse()
         .map_err(|_| "give an address and a port, such as 0.0.0.0:8080")

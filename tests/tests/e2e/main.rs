@@ -14,6 +14,7 @@ mod idempotency;
 mod kv;
 mod life;
 mod listing;
+mod operating;
 mod redirects;
 mod stack;
 mod transfer;

@@ -195,7 +195,7 @@ impl Ledger {
     pub(super) async fn finish(&self, claim: &Claim, outcome: Option<&Outcome>) -> Result<()> {
         let mut changes = columns! { leased_until: 0_i64, updated_at: now() };
         changes.extend(match outcome {
-            Some(Outcome::Counted(lines)) => columns! { state: "counted", line_counts: sql::json(lines) },
+            Some(Outcome::Counted(lines, _)) => columns! { state: "counted", line_counts: sql::json(lines) },
             Some(Outcome::SetAside(reason)) => columns! { state: "set_aside", reason: reason },
             Some(Outcome::Left(_)) | None => Vec::new(),
         });

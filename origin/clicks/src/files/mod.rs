@@ -16,7 +16,7 @@ pub use ledger::{Ledger, LogFile, Redo, SetAside, Standing, Status};
 use serde::Serialize;
 
 use self::ledger::Claim;
-use crate::logpush::{Digest, FileError, LineCounts, Parser};
+use crate::logpush::{Digest, EdgeTraffic, FileError, LineCounts, Parser};
 use crate::{Error, Event, Message, Result, Sampling, Sink};
 
 const BATCH_MESSAGES: usize = 5_000;
@@ -36,7 +36,7 @@ impl Output for Sink {
 
 #[derive(Debug)]
 pub enum Outcome {
-    Counted(LineCounts),
+    Counted(LineCounts, EdgeTraffic),
     SetAside(String),
     /// The ledger says that the file is not for this attempt.
     Left(Standing),
@@ -58,7 +58,7 @@ impl Summary {
     /// Logs the reason if the file was not counted.
     pub fn add(&mut self, file: &LogFile, outcome: &Result<Outcome>) {
         let reason = match outcome {
-            Ok(Outcome::Counted(lines)) => {
+            Ok(Outcome::Counted(lines, _)) => {
                 self.files_counted += 1;
                 return self.lines.add(lines);
             }
@@ -136,7 +136,10 @@ impl<O: Output> Counter<O> {
             digest.await.map_err(std::io::Error::other)?
         };
         match digest.await {
-            Ok(digest) => self.deliver(claim, digest).await.map(Outcome::Counted),
+            Ok(mut digest) => {
+                let traffic = std::mem::take(&mut digest.traffic);
+                Ok(Outcome::Counted(self.deliver(claim, digest).await?, traffic))
+            }
             Err(FileError::Unusable(reason)) => Ok(Outcome::SetAside(reason)),
             Err(FileError::Io(error)) => Err(Error::new(error)),
         }

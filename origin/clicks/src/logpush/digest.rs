@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
+use super::EdgeTraffic;
 use super::line::{Dropped, Entry};
 use super::lines::{Line, Lines};
 use super::tally::Tally;
@@ -67,6 +68,7 @@ pub struct Parser {
 
 pub struct Digest {
     pub counts: LineCounts,
+    pub traffic: EdgeTraffic,
     tally: Tally,
     sample: BufWriter<SpooledTempFile>,
     /// Whether any line had every required field.
@@ -85,6 +87,7 @@ impl Parser {
         let sample = BufWriter::with_capacity(64 << 10, SpooledTempFile::new(SAMPLE_MEMORY_BYTES));
         let mut digest = Digest {
             counts: LineCounts::default(),
+            traffic: EdgeTraffic::default(),
             tally: Tally::default(),
             sample,
             has_logs: false,
@@ -130,6 +133,9 @@ impl Parser {
     ) -> io::Result<()> {
         let hit = entry.hit();
         digest.has_logs |= !matches!(hit, Err(Dropped::MissingField | Dropped::BadTime));
+        if hit.as_ref().err().is_none_or(|reason| reason.is_visit()) {
+            entry.add_to(&mut digest.traffic);
+        }
         let hit = match hit {
             Ok(hit) => hit,
             Err(reason) => {

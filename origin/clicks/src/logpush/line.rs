@@ -8,10 +8,31 @@ use jiff::Timestamp;
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::EdgeTraffic;
 use crate::visitor::Observed;
 
 /// The years 2000 to 2099. In this span a number's size tells its unit.
 const PLAUSIBLE: std::ops::Range<Millis> = 946_684_800_000..4_102_444_800_000;
+
+/// What a Logpush job should write: every field of [`Entry`] but two, which only stand in for others.
+pub const FIELDS: [&str; 16] = [
+    "ClientCity",
+    "ClientCountry",
+    "ClientIP",
+    "ClientRequestHost",
+    "ClientRequestMethod",
+    "ClientRequestPath",
+    "ClientRequestReferer",
+    "ClientRequestSource",
+    "ClientRequestUserAgent",
+    "EdgeColoCode",
+    "EdgeResponseStatus",
+    "EdgeStartTimestamp",
+    "EdgeTimeToFirstByteMs",
+    "VerifiedBotCategory",
+    "WorkerScriptName",
+    "WorkerSubrequestCount",
+];
 
 /// Why a line is not counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,6 +50,13 @@ pub enum Dropped {
     /// Answered before the Worker, as Cloudflare's own redirect to HTTPS is.
     NotWorker,
     NoCode,
+}
+
+impl Dropped {
+    /// Whether a visitor did ask for a link.
+    pub(super) fn is_visit(self) -> bool {
+        matches!(self, Self::Head | Self::NotRedirect | Self::NotWorker | Self::NoCode)
+    }
 }
 
 /// Borrows from the line unless the JSON string has escapes.
@@ -56,6 +84,8 @@ pub struct Entry<'a> {
     client_city: Option<Text<'a>>,
     edge_colo_code: Option<Text<'a>>,
     verified_bot_category: Option<Text<'a>>,
+    edge_time_to_first_byte_ms: Option<f64>,
+    worker_subrequest_count: Option<f64>,
 }
 
 pub struct Hit<'a> {
@@ -101,6 +131,16 @@ impl Entry<'_> {
         require(self.worker_script_name.as_ref().is_none_or(|name| !name.0.is_empty()), Dropped::NotWorker)?;
         let Route::Code(code) = route else { return Err(Dropped::NoCode) };
         Ok(Hit { time, host: text(&self.client_request_host), code })
+    }
+
+    /// For a line that is a visit, whether or not it is a click.
+    pub fn add_to(&self, traffic: &mut EdgeTraffic) {
+        *traffic.statuses.entry(self.edge_response_status.unwrap_or_default()).or_default() += 1;
+        if let Some(millis) = self.edge_time_to_first_byte_ms {
+            traffic.add_duration(millis as usize);
+        }
+        traffic.fallthroughs += u64::from(self.worker_subrequest_count.is_some_and(|count| count > 0.0));
+        traffic.newest = traffic.newest.max(self.edge_start_timestamp.as_ref().and_then(|time| time.0));
     }
 
     pub fn user_agent(&self) -> &str {
@@ -159,5 +199,18 @@ impl Visitor<'_> for Time {
                 text.parse().ok().map(Timestamp::as_millisecond).filter(|time| PLAUSIBLE.contains(time)),
             )),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fields_to_ask_for_are_those_that_are_read() {
+        let mut read = serde_aux::serde_introspection::serde_introspect::<Entry>().to_vec();
+        read.retain(|field| !["ClientRequestURI", "WorkerSubrequest"].contains(field));
+        read.sort_unstable();
+        assert_eq!(read, FIELDS);
     }
 }

@@ -3,6 +3,7 @@
 
 mod clickhouse;
 mod sql;
+mod surge;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
@@ -14,6 +15,7 @@ use hopline_store::{Barrier, Store};
 use url::Url;
 
 use self::clickhouse::ClickHouse;
+pub use self::surge::Surge;
 use crate::stats::{Question, Sums};
 use crate::{DAY_MINUTES, MINUTE, Message, Minute, Result, direct};
 
@@ -44,6 +46,14 @@ impl Sink {
     pub fn new(store: Store, clickhouse: Option<&Url>, eu: Option<&Url>) -> Self {
         let [clickhouse, eu] = [clickhouse, eu].map(|url| url.map(ClickHouse::new).map(Arc::new));
         Self { store, clickhouse, eu }
+    }
+
+    /// Says where clicks go, once that place has answered.
+    pub async fn probe(&self) -> Result<&'static str> {
+        for clickhouse in self.clickhouse.iter().chain(&self.eu) {
+            clickhouse.clicks(&[LinkKey::new("-", "")]).await?;
+        }
+        Ok(if self.clickhouse.is_some() { "ClickHouse" } else { "the store" })
     }
 
     /// Writing a message again, or one of a superseded generation or an erased link, changes nothing.

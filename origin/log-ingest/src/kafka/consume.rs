@@ -2,20 +2,23 @@
 //! and never skips one.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hopline_clicks::{Message, Sink};
+use hopline_settings::metrics::{MetricsSettings, exported};
+use prometheus::IntCounter;
 use rdkafka::consumer::{CommitMode, Consumer, StreamConsumer};
 use rdkafka::error::KafkaError;
 use rdkafka::message::{BorrowedMessage, Header, OwnedHeaders, OwnedMessage};
 use rdkafka::producer::FutureRecord;
 use rdkafka::{Message as _, Offset, TopicPartitionList};
-use tokio::task::block_in_place;
+use tokio::task::{block_in_place, spawn_blocking};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::{Kafka, Producer};
+use super::{Kafka, Producer, lag};
 
 const BATCH_MESSAGES: usize = 5_000;
 const BATCH_WAIT: Duration = Duration::from_millis(250);
@@ -39,10 +42,17 @@ struct Batch {
 }
 
 impl Kafka {
-    pub async fn consume(&self, sink: &Sink, only: Option<Region>, stop: CancellationToken) -> Result<()> {
+    pub async fn consume(
+        &self,
+        sink: &Sink,
+        only: Option<Region>,
+        metrics: &MetricsSettings,
+        stop: CancellationToken,
+    ) -> Result<()> {
         let group = format!("{}.sink", self.settings.kafka_prefix);
         let defaults = [("group.id", group.as_str()), ("auto.offset.reset", "earliest")];
-        let consumer: StreamConsumer = self.client(&defaults, &[("enable.auto.commit", "false")])?;
+        let consumer: Arc<StreamConsumer> =
+            Arc::new(self.client(&defaults, &[("enable.auto.commit", "false")])?);
         let others =
             [&self.topics.clicks, &self.topics.totals].into_iter().filter(|_| only != Some(Region::Eu));
         let eu = self.topics.eu_clicks.iter().filter(|_| only != Some(Region::Other));
@@ -50,10 +60,19 @@ impl Kafka {
         anyhow::ensure!(!topics.is_empty(), "`--only eu` needs `kafka_eu_topic`");
         consumer.subscribe(&topics)?;
         let producer = self.producer()?;
+        let dead_letters =
+            exported(IntCounter::new("hopline_consumer_dead_letters_total", "Unreadable messages"));
+        let watched = (lag::gauge(&topics), Arc::clone(&consumer));
+        let refresh = move || {
+            let (gauge, consumer) = watched.clone();
+            async { drop(spawn_blocking(move || lag::refresh(&gauge, &consumer)).await) }
+        };
+        let _metrics = metrics.serve(refresh).await?;
         tracing::info!("consuming {}", topics.join(", "));
         let consume_for_ever = async {
             loop {
                 let mut batch = receive(&consumer).await?;
+                dead_letters.inc_by(batch.unreadable.len() as u64);
                 while let Err(error) = self.store(&mut batch, sink, &producer).await {
                     tracing::error!("the consumer waits and will try again: {error}");
                     sleep(RETRY_PAUSE).await;

@@ -1,9 +1,12 @@
 //! Kafka: the topics, and the clients that use them.
 
 mod consume;
+mod lag;
 mod produce;
 mod relay;
 mod tail;
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 pub use consume::Region;
@@ -21,6 +24,8 @@ pub use tail::TailOptions;
 const UNREACHABLE: &str =
     "cannot use Kafka; check `kafka_brokers`, the password, and for TLS `ssl.ca.location`";
 
+const ADMIN_TIMEOUT: Duration = Duration::from_secs(10);
+
 #[derive(Clone)]
 struct Topics {
     clicks: String,
@@ -28,6 +33,12 @@ struct Topics {
     totals: String,
     links: String,
     dead_letters: String,
+}
+
+impl Topics {
+    fn all(&self) -> impl Iterator<Item = &String> {
+        [&self.clicks, &self.totals, &self.links, &self.dead_letters].into_iter().chain(&self.eu_clicks)
+    }
 }
 
 pub struct Kafka {
@@ -66,13 +77,26 @@ impl Kafka {
         })
     }
 
+    /// Asks for every topic at once, since asking for one by name may create it.
+    pub fn check_topics(&self) -> Result<String> {
+        let admin: AdminClient<DefaultClientContext> = self.client(&[], &[])?;
+        let cluster = admin.inner().fetch_metadata(None, ADMIN_TIMEOUT).context(UNREACHABLE)?;
+        let is_absent = |name: &&str| cluster.topics().iter().all(|topic| topic.name() != *name);
+        let absent: Vec<_> = self.topics.all().map(String::as_str).filter(is_absent).collect();
+        ensure!(
+            absent.is_empty(),
+            "there is no topic {}; run `hopline-ingest create-topics`, or check `kafka_prefix` and the user's rights",
+            absent.join(", ")
+        );
+        Ok(format!("every topic exists, on {} brokers", cluster.brokers().len()))
+    }
+
     pub async fn create_topics(&self, partitions: i32, replication: i32) -> Result<()> {
         let admin: AdminClient<DefaultClientContext> = self.client(&[], &[])?;
-        let Topics { clicks, eu_clicks, totals, links, dead_letters } = &self.topics;
-        let names = [clicks, totals, links, dead_letters].into_iter().chain(eu_clicks);
+        let names = self.topics.all();
         let topics: Vec<_> =
             names.map(|name| NewTopic::new(name, partitions, TopicReplication::Fixed(replication))).collect();
-        let options = AdminOptions::new().request_timeout(Some(std::time::Duration::from_secs(20)));
+        let options = AdminOptions::new().request_timeout(Some(ADMIN_TIMEOUT));
         for outcome in admin.create_topics(&topics, &options).await.context(UNREACHABLE)? {
             match outcome {
                 Ok(name) => println!("Created {name}"),

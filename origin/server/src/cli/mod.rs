@@ -15,8 +15,10 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
-use hopline_settings::StoreSettings;
+use hopline_settings::{Completions, InForce, Report, StoreSettings};
 use serde::Serialize;
+
+use crate::doctor::Doctor;
 
 /// An edge-first URL shortener
 #[derive(Parser)]
@@ -37,6 +39,12 @@ enum Command {
     InStore(Box<InStore>),
     #[command(flatten)]
     OnStore(store::StoreCommand),
+    /// Check the database, the cache, KV and the edge, and say what to change
+    Doctor(Box<Doctor>),
+    /// Print the settings in force and where each comes from, with secrets hidden
+    Config(InForce),
+    /// Print a shell's completion script
+    Completions(Completions),
 }
 
 #[derive(Subcommand)]
@@ -72,12 +80,17 @@ enum InStore {
     Events(life::Events),
     /// Make generated codes 8 characters long from now on
     LengthenCodes,
+    /// After MySQL has lost commits in a restore or a failover, move past every code that they may have held
+    SkipCodes,
 }
 
 pub async fn run(cli: Cli) -> Result<()> {
     let output = Output { json: cli.json };
     let command = match cli.command {
         Command::OnStore(command) => return command.run(&cli.store, output).await,
+        Command::Doctor(doctor) => return doctor.examine(&cli.store, Report::new(cli.json)).await,
+        Command::Config(settings) => return output.print(&settings, &settings),
+        Command::Completions(completions) => return completions.print::<Cli>(),
         Command::InStore(command) => *command,
     };
     let store = cli.store.open().await?;
@@ -95,6 +108,7 @@ pub async fn run(cli: Cli) -> Result<()> {
         InStore::Erase(erase) => erase.run(&store, output).await,
         InStore::Events(events) => events.run(&store, output).await,
         InStore::LengthenCodes => lengthen_codes(&store, output).await,
+        InStore::SkipCodes => skip_codes(&store, output).await,
     };
     store.close().await;
     outcome
@@ -108,6 +122,12 @@ async fn lengthen_codes(store: &hopline_store::Store, output: Output) -> Result<
         "New codes have 8 characters already."
     };
     output.print(serde_json::json!({ "changed": changed }), text)
+}
+
+async fn skip_codes(store: &hopline_store::Store, output: Output) -> Result<()> {
+    store::leave_lost_writes_behind(store, 0).await?;
+    let text = "No lost code will be given out again. Start the servers, or restart them.";
+    output.print(serde_json::json!({ "skipped": true }), text)
 }
 
 #[derive(Clone, Copy)]

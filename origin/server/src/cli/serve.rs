@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use hopline_clicks::direct::DirectClicks;
 use hopline_kv_sync::Publisher;
+use hopline_settings::metrics::MetricsSettings;
 use hopline_settings::{
     AnonymousSettings, LifeSettings, LimitSettings, LinkSettings, OidcSettings, PublishingSettings,
-    SamplingSettings, ServerSettings, SinkSettings, StoreSettings,
+    SamplingSettings, ServerSettings, SinkSettings, StoreSettings, TraceSettings,
 };
 use hopline_store::Store;
 use tokio::net::TcpListener;
@@ -23,6 +24,7 @@ use crate::life::Life;
 use crate::limits::Limits;
 use crate::links::{Anonymous, Links, PUBLIC_URL_DOCUMENT};
 use crate::lookup::{LinkCache, Sources};
+use crate::observe::{Gauges, Tracing};
 use crate::redirect::Redirector;
 use crate::stats::Clicks;
 
@@ -46,6 +48,10 @@ pub struct Serve {
     sampling: SamplingSettings,
     #[command(flatten)]
     sink: SinkSettings,
+    #[command(flatten)]
+    metrics: MetricsSettings,
+    #[command(flatten)]
+    traces: TraceSettings,
 }
 
 impl Serve {
@@ -76,6 +82,8 @@ impl Serve {
         );
         let app = Arc::new(App {
             store: store.clone(),
+            store_tag: crate::http::store_tag(store).await?,
+            tracing: Tracing::start(&self.traces)?,
             life: Life::new(Arc::clone(&links), sink.clone(), self.life)?,
             redirector: Redirector::new(
                 store.clone(),
@@ -95,6 +103,10 @@ impl Serve {
         app.links.policy().check_public_url()?;
         store.update_document(PUBLIC_URL_DOCUMENT, |stored| *stored = Some(public_url.clone())).await?;
 
+        let gauges = Gauges::register(Arc::clone(&app));
+        let scraped = Arc::clone(&gauges);
+        let metrics = self.metrics.serve(move || Arc::clone(&scraped).refresh()).await?;
+
         let stop_jobs = CancellationToken::new();
         let mut jobs = JoinSet::new();
         jobs.spawn(direct.run(stop_jobs.clone()));
@@ -105,6 +117,9 @@ impl Serve {
         let (cache, for_jobs) = (Arc::clone(&app.links.cache), Arc::clone(&app));
         upkeep.spawn(async move { cache.follow_changes().await });
         upkeep.spawn(Arc::clone(&app.links.screen).follow_files());
+        if metrics.is_some() {
+            upkeep.spawn(gauges.watch_for_surges());
+        }
         if self.server.jobs {
             upkeep.spawn(async move { crate::jobs::run_all(&for_jobs.life).await });
         }
@@ -117,11 +132,11 @@ impl Serve {
                 "there is no API key yet. Make one with: hopline key create me --scope admin{store_flag}"
             );
         }
-        crate::http::serve(listener, door, app, stop_serving).await;
+        crate::http::serve(listener, door, Arc::clone(&app), stop_serving).await;
 
         upkeep.shutdown().await;
         stop_jobs.cancel();
-        jobs.join_all().await;
+        tokio::join!(jobs.join_all(), app.tracing.stop());
         Ok(())
     }
 }

@@ -81,13 +81,7 @@ async fn restore(backup: &Path, store: &Path, output: Output) -> Result<()> {
         issued = codes::ids_issued(&former).await.unwrap_or_default();
         former.close().await;
     }
-    let prepare = async |restored: &Store| {
-        let newest = restored.list_links(&Default::default(), 1).await?;
-        let age: Millis = newest.first().map_or(0, |link| hopline_store::now() - link.created_at);
-        codes::jump_past_lost_ids(restored, issued, age).await?;
-        restored.restart_cooldowns().await?;
-        restored.renew_identity().await
-    };
+    let prepare = async |restored: &Store| leave_lost_writes_behind(restored, issued).await;
     let former = Store::restore(backup, store, prepare).await.context("nothing was restored")?;
     let kept = former
         .as_ref()
@@ -98,4 +92,13 @@ async fn restore(backup: &Path, store: &Path, output: Output) -> Result<()> {
         json!({ "restored": store, "former": former }),
         format_args!("Restored {}.{kept}\n{advice}", store.display()),
     )
+}
+
+/// For a store that has gone back in time: what it has forgotten may be printed, or in a cache.
+pub(super) async fn leave_lost_writes_behind(store: &Store, known_issued: u64) -> hopline_store::Result<()> {
+    let newest = store.list_links(&Default::default(), 1).await?;
+    let age: Millis = newest.first().map_or(0, |link| hopline_store::now() - link.created_at);
+    codes::jump_past_lost_ids(store, known_issued, age).await?;
+    store.restart_cooldowns().await?;
+    store.renew_identity().await
 }

@@ -6,6 +6,8 @@ use hopline_resolve::Millis;
 use hopline_store::{Result, Store};
 use serde::{Deserialize, Serialize};
 
+use crate::observe::COUNTERS;
+
 const DOCUMENT: &str = "codes";
 pub(super) const RANGE_IDS: u64 = 2_000;
 pub(super) const FIRST_LONG_ID: u64 = 62_u64.pow(7);
@@ -31,11 +33,17 @@ pub(super) async fn reserve(store: Store) -> Result<Range<u64>> {
         counter.next_id += RANGE_IDS;
         counter.next_id - RANGE_IDS..counter.next_id
     };
-    store.update_document(DOCUMENT, advance).await
+    store.update_document(DOCUMENT, advance).await.inspect_err(|_| COUNTERS.code_reservation_failures.inc())
 }
 
 pub async fn ids_issued(store: &Store) -> Result<u64> {
     Ok(store.document::<Counter>(DOCUMENT).await?.next_id)
+}
+
+/// How many ids are left before codes grow by a character.
+pub async fn space_left(store: &Store) -> Result<u64> {
+    let issued = ids_issued(store).await?;
+    Ok(62_u64.saturating_pow(issued.max(FIRST_LONG_ID - 1).ilog(62) + 1) - issued)
 }
 
 /// Makes generated codes 8 characters long. `false` if they are already.

@@ -11,6 +11,7 @@ use tokio::task::JoinHandle;
 use super::counter::{self, FIRST_LONG_ID, RANGE_IDS, reserve};
 use super::permutation::Permutation;
 use super::words;
+use crate::observe::COUNTERS;
 
 const LOOK_AROUND: Millis = 1_000;
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(15);
@@ -84,6 +85,7 @@ impl Generator {
                 supply.next_range = Some(tokio::spawn(reserve(self.store.clone())));
             }
             if let Some(id) = supply.range.next() {
+                COUNTERS.code_range_left.set((supply.range.end - supply.range.start) as i64);
                 return Ok(id);
             }
             if let Some(reserving) = supply.next_range.take() {

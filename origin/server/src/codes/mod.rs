@@ -7,7 +7,7 @@ mod generator;
 mod permutation;
 mod words;
 
-pub use counter::{ids_issued, jump_past_lost_ids, lengthen};
+pub use counter::{ids_issued, jump_past_lost_ids, lengthen, space_left};
 pub use derived::Deriver;
 pub use generator::Generator;
 

@@ -7,14 +7,19 @@ use hopline_resolve::{Millis, header};
 use http::header::HOST;
 use http::{HeaderMap, HeaderName};
 use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
+use utoipa::ToSchema;
+
+use crate::observe::COUNTERS;
 
 const EDGE_HOST: HeaderName = HeaderName::from_static(header::HOST);
 const EDGE_SECRET: HeaderName = HeaderName::from_static(header::EDGE_SECRET);
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const REPORT_INTERVAL: Millis = 10_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Arrival {
     Direct,
     /// From the Worker, with the secret.
@@ -91,6 +96,7 @@ impl Trust {
     }
 
     fn report_mismatch(&self) {
+        COUNTERS.edge_secret_mismatches.inc();
         let now = hopline_store::now();
         let due = |last| (now - last >= REPORT_INTERVAL).then_some(now);
         if self.reported_at.fetch_update(Ordering::Relaxed, Ordering::Relaxed, due).is_ok() {

@@ -4,18 +4,21 @@
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::response::{IntoResponse, Response};
+use hopline_resolve::header::ANSWERED_BY;
 use hopline_resolve::{CachePolicy, Route, route};
 use hopline_settings::ServerSettings;
+use http::request::Parts;
 use http::{HeaderName, HeaderValue, Request, StatusCode, header};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
+use opentelemetry::trace::FutureExt;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
@@ -23,6 +26,7 @@ use tower::ServiceExt;
 use super::client::{Arrival, Client, Trust};
 use super::{Problem, Work};
 use crate::app::App;
+use crate::observe::{COUNTERS, Purpose, end_span};
 
 /// Also ends idle connections. Longer than load balancers' usual 60 s, so that they close first.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
@@ -94,22 +98,41 @@ impl Site {
         request: Request<Incoming>,
         peer: IpAddr,
     ) -> Result<Response, Infallible> {
-        let (mut request, body) = request.into_parts();
-        let (client, redirector) = (self.door.trust.client(&request.headers, peer), &self.app.redirector);
-        let mut response = match (self.door.refusal(&client, request.uri.path()), route(request.uri.path())) {
+        let (started, (request, body)) = (Instant::now(), request.into_parts());
+        let client = self.door.trust.client(&request.headers, peer);
+        let purpose = Purpose::of(request.uri.path());
+        let mut response = match self.app.tracing.start_span(&request, client.arrival, purpose) {
+            None => self.dispatch(request, body, client).await,
+            Some(trace) => {
+                let response =
+                    Box::pin(self.dispatch(request, body, client)).with_context(trace.clone()).await;
+                end_span(&trace, &response);
+                response
+            }
+        };
+        if let Some(hsts) = &self.door.hsts {
+            response.headers_mut().insert(header::STRICT_TRANSPORT_SECURITY, hsts.clone());
+        }
+        if purpose == Purpose::Visit && client.arrival != Arrival::Direct {
+            response.headers_mut().insert(ANSWERED_BY, HeaderValue::from_static("origin"));
+        }
+        COUNTERS.answered(purpose, client.arrival, &response, started.elapsed());
+        Ok(response)
+    }
+
+    async fn dispatch(&self, mut request: Parts, body: Incoming, client: Client) -> Response {
+        let redirector = &self.app.redirector;
+        match (self.door.refusal(&client, request.uri.path()), route(request.uri.path())) {
             (Some(refusal), _) => with_own_route_headers(refusal),
             (None, Route::Code(code)) => redirector.visit(Some(&code), &request, body, client).await,
             (None, Route::NoCode) => Box::pin(redirector.visit(None, &request, body, client)).await,
             (None, Route::Origin) => {
                 request.extensions.insert(client);
                 // Boxed, so that a visit's future does not carry the router's.
-                with_own_route_headers(Box::pin(self.own_route(Request::from_parts(request, body))).await?)
+                let Ok(response) = Box::pin(self.own_route(Request::from_parts(request, body))).await;
+                with_own_route_headers(response)
             }
-        };
-        if let Some(hsts) = &self.door.hsts {
-            response.headers_mut().insert(header::STRICT_TRANSPORT_SECURITY, hsts.clone());
         }
-        Ok(response)
     }
 
     async fn own_route(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
@@ -122,7 +145,7 @@ impl Site {
 }
 
 fn is_health_route(path: &str) -> bool {
-    matches!(path, "/-/health" | "/-/ready")
+    matches!(path, "/-/health" | "/-/ready" | "/-/edge")
 }
 
 fn with_own_route_headers(mut response: Response) -> Response {

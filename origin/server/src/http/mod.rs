@@ -12,9 +12,11 @@ use std::time::Duration;
 
 use axum::response::Response;
 pub use client::{Arrival, Client, host_of};
+pub use health::{EdgeView, store_tag};
 pub use input::{Code, Params, decode, read_form, read_json};
 pub use listener::{Door, serve};
 pub use load::{Load, Work};
+use opentelemetry::trace::FutureExt;
 pub use problem::Problem;
 
 pub fn with_body(
@@ -32,7 +34,7 @@ pub fn with_body(
 pub async fn to_the_end<T: Send + 'static>(
     work: impl Future<Output = Result<T, Problem>> + Send + 'static,
 ) -> Result<T, Problem> {
-    tokio::spawn(work).await.map_err(Problem::unavailable)?
+    tokio::spawn(work.with_current_context()).await.map_err(Problem::unavailable)?
 }
 
 /// A client for a service that the operator has named. It follows no redirect.

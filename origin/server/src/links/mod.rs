@@ -73,10 +73,9 @@ impl Links {
         Ok(Self { store, cache, screen, limits, codes, settings, public_url, publishes_new_links })
     }
 
-    /// For a command, which has no limits. The public URL is the setting, or else that of the server that last ran.
+    /// For a command, which has no limits.
     pub async fn without_server(store: &Store, settings: LinkSettings) -> Result<Self> {
-        let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
-        let public_url = settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into());
+        let public_url = public_url(store, &settings).await?;
         let cache = Arc::new(LinkCache::new(Sources::open(store, &settings.cache, None).await?, 0).await?);
         Self::open(store.clone(), cache, Arc::default(), settings, public_url).await
     }
@@ -89,4 +88,10 @@ impl Links {
         let (domains, bans) = (self.cache.domains(), self.cache.bans());
         Policy { settings: &self.settings, screen: &self.screen, public_url: &self.public_url, domains, bans }
     }
+}
+
+/// For a command: the setting, or else that of the server that last ran.
+pub async fn public_url(store: &Store, settings: &LinkSettings) -> Result<String> {
+    let stored = store.document(PUBLIC_URL_DOCUMENT).await?;
+    Ok(settings.public_url.clone().or(stored).unwrap_or_else(|| DEFAULT_PUBLIC_URL.into()))
 }

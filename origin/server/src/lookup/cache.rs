@@ -7,6 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use hopline_resolve::{LinkKey, Millis, Record, kv_key};
 use hopline_store::{Bans, Change, Domains, Error, Link, Result};
+use opentelemetry::trace::FutureExt as _;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
@@ -154,7 +155,7 @@ impl LinkCache {
         }
         flights.started += 1;
         let id = flights.started;
-        let task = tokio::spawn(Arc::clone(self).load(LinkKey::new(code, domain), id));
+        let task = tokio::spawn(Arc::clone(self).load(LinkKey::new(code, domain), id).with_current_context());
         let lookup = task.map(|joined| joined.map_err(Error::new)?).boxed().shared();
         flights.by_key.insert(name.to_owned(), Flight { id, lookup: lookup.clone() });
         (lookup, false)

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
 use super::recent::{HORIZON, OVERLAP};
+use crate::observe::{COUNTERS, Tier};
 use crate::valkey::Valkey;
 
 pub(super) const CHANGES_CHANNEL: &str = "changes";
@@ -95,28 +96,25 @@ impl Sources {
         key: &LinkKey,
         is_current: impl Fn(&Cached) -> bool,
     ) -> Result<Option<Cached>> {
-        if let Some(shared) = self.in_shared_cache(key).await.filter(&is_current) {
+        if let Some(valkey) = &self.valkey
+            && let Some(shared) =
+                COUNTERS.looked_up(Tier::Shared, in_shared_cache(valkey, key).await.filter(&is_current))
+        {
             return Ok(Some(shared));
         }
-        let found = match self.on_replica(key).await.filter(&is_current) {
+        let on_replica = self.on_replica(key).await.filter(&is_current);
+        let found = match self.replica.as_ref().and_then(|_| COUNTERS.looked_up(Tier::Replica, on_replica)) {
             Some(found) => Some(found),
             None => {
                 let asked_at = now();
                 let link = timeout(PRIMARY_TIMEOUT, self.store.link(key)).await.map_err(Error::new)??;
-                link.map(|link| Cached::of(&link, asked_at))
+                COUNTERS.looked_up(Tier::Primary, link).map(|link| Cached::of(&link, asked_at))
             }
         };
         if let (Some(found), Some(_)) = (&found, &self.valkey) {
             self.put(key, found.version, &found.to_shared(), found.as_of).await;
         }
         Ok(found)
-    }
-
-    async fn in_shared_cache(&self, key: &LinkKey) -> Option<Cached> {
-        let valkey = self.valkey.as_ref()?;
-        Cached::from_shared(
-            &valkey.ask::<Option<String>>(redis::cmd("GET").arg(entry_name(valkey, key))).await??,
-        )
     }
 
     async fn on_replica(&self, key: &LinkKey) -> Option<Cached> {
@@ -155,6 +153,10 @@ impl Sources {
         put.arg(PUT).arg(1).arg(entry_name(valkey, key)).arg(version).arg(entry).arg(life);
         valkey.ask::<()>(&put).await.is_some()
     }
+}
+
+async fn in_shared_cache(valkey: &Valkey, key: &LinkKey) -> Option<Cached> {
+    Cached::from_shared(&valkey.ask::<Option<String>>(redis::cmd("GET").arg(entry_name(valkey, key))).await??)
 }
 
 fn entry_name(valkey: &Valkey, key: &LinkKey) -> String {

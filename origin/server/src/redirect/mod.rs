@@ -21,6 +21,7 @@ use self::visit::{Geoip, OriginVisit};
 use crate::http::{Arrival, Client, Load, Work, host_of};
 use crate::limits::{Limit, Limits};
 use crate::lookup::{Cached, LinkCache};
+use crate::observe::{COUNTERS, Tier};
 
 pub struct Redirector {
     store: Store,
@@ -77,7 +78,8 @@ impl Redirector {
     ) -> Response {
         let (visit, arrival) = (OriginVisit { request, client, geoip: self.geoip.as_ref() }, client.arrival);
         let (domain, mut now) = (self.cache.domain_of(host_of(&request.headers)), hopline_store::now());
-        let mut link = code.and_then(|code| self.cache.peek(code, &domain, now));
+        let mut link =
+            code.and_then(|code| COUNTERS.looked_up(Tier::Process, self.cache.peek(code, &domain, now)));
         if let (Some(code), None) = (code, &link) {
             match Box::pin(self.look_up(code, &domain, &client)).await {
                 Ok(found) => (link, now) = (found, hopline_store::now()),

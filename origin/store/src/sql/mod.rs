@@ -4,6 +4,7 @@ mod dialect;
 mod group_commit;
 mod row;
 mod run;
+mod span;
 mod statement;
 
 pub use dialect::{OnConflict, after, among, before, keys, quotient};

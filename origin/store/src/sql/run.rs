@@ -8,6 +8,7 @@ use sqlx::sqlite::{SqliteConnection, SqlitePool};
 use sqlx::{AssertSqlSafe, Database, Encode, MySql, Sqlite, Transaction, Type};
 
 use super::group_commit::{Loan, Writer};
+use super::span::QuerySpan;
 use super::{CHUNK_ROWS, Columns, OnConflict, Row, Sql, Value, insert};
 use crate::{Error, Result, Store};
 
@@ -114,11 +115,11 @@ impl Store {
 impl Write {
     /// Returns once the changes are on disk.
     pub async fn commit(self) -> Result<()> {
-        match self.0 {
+        QuerySpan::start("COMMIT").end(match self.0 {
             Open::Loan(loan) => loan.commit().await,
-            Open::Sqlite(transaction) => Ok(transaction.commit().await?),
+            Open::Sqlite(transaction) => transaction.commit().await.map_err(Into::into),
             Open::MySql(transaction) => in_time(async { Ok(transaction.commit().await?) }).await,
-        }
+        })
     }
 
     /// Batches are powers of two, so that few distinct statements are prepared.
@@ -149,15 +150,16 @@ impl Write {
 impl Sql {
     /// Gives how many rows it matched.
     pub async fn run(self, write: &mut Write) -> Result<u64> {
-        match Target::from(write) {
+        QuerySpan::start(&self.sqlite).end(match Target::from(write) {
             Target::Sqlite(connection) => {
-                Ok(bound(self.sqlite, self.values, true).execute(connection).await?.rows_affected())
+                let done = bound(self.sqlite, self.values, true).execute(connection).await;
+                done.map(|done| done.rows_affected()).map_err(Into::into)
             }
             Target::MySql(connection) => {
                 in_time(async { Ok(self.for_mysql().execute(connection).await?.rows_affected()) }).await
             }
             Target::SqlitePool(_) | Target::MySqlPool(_) => unreachable!("a transaction is on a connection"),
-        }
+        })
     }
 
     /// For an insert: `false` if a key is taken, and then no row went in.
@@ -174,6 +176,7 @@ impl Sql {
         target: impl Into<Target<'a>>,
         mut take: impl FnMut(&Row) -> Result<()> + Send,
     ) -> Result<()> {
+        let span = QuerySpan::start(&self.sqlite);
         let sqlite = |sql: Self| bound(sql.sqlite, sql.values, true);
         let (mut rows, is_mysql): (futures_util::stream::BoxStream<sqlx::Result<Row>>, _) =
             match target.into() {
@@ -192,7 +195,7 @@ impl Sql {
             }
             Ok(())
         };
-        if is_mysql { in_time(read).await } else { read.await }
+        span.end(if is_mysql { in_time(read).await } else { read.await })
     }
 
     pub async fn all<'a, T: Send>(

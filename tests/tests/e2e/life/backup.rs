@@ -43,3 +43,18 @@ async fn a_restore_issues_no_code_twice_and_leaves_later_links_in_kv() {
     assert!(String::from_utf8_lossy(&verified.stderr).contains("keys that are no link's"), "{verified:?}");
     assert!(kv.value(&later).is_some());
 }
+
+#[tokio::test]
+async fn after_a_lossy_failover_skip_codes_keeps_lost_codes_from_being_given_again() {
+    let mut origin = Origin::start(&[]).await;
+    let store = origin.store().await;
+    let before: serde_json::Value = store.document("codes").await.unwrap();
+    let lost = origin.api.mint_many(5).await;
+    origin.process.kill();
+    store.run(hopline_store::sql!("DELETE FROM links")).await.unwrap();
+    store.update_document("codes", |counter| *counter = before).await.unwrap();
+
+    origin.run(&["skip-codes"]);
+    origin.restart().await;
+    assert!(origin.api.mint_many(5).await.iter().all(|code| !lost.contains(code)));
+}

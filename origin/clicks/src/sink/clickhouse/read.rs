@@ -4,8 +4,8 @@ use clickhouse::query::Query;
 use hopline_resolve::LinkKey;
 
 use super::ClickHouse;
-use crate::Result;
 use crate::stats::{Counts, Dimension, Question, Scope, Sums, Weights};
+use crate::{Minute, Result};
 
 const LINKS_PER_QUERY: usize = 250;
 
@@ -82,6 +82,15 @@ impl ClickHouse {
         let rows =
             self.run(query.bind(first_day * 86_400).bind(limit).fetch_all::<(String, String)>()).await?;
         Ok(rows.into_iter().map(|(code, domain)| LinkKey { code, domain }).collect())
+    }
+
+    pub async fn busiest(&self, since: Minute, limit: i64) -> Result<Vec<(LinkKey, u64)>> {
+        let query = self.client.query(
+            "SELECT code, domain, sum(clicks) AS total FROM click_totals WHERE minute >= ?
+             GROUP BY code, domain ORDER BY total DESC LIMIT ?",
+        );
+        let rows = self.run(query.bind(since * 60).bind(limit).fetch_all::<(String, String, u64)>()).await?;
+        Ok(rows.into_iter().map(|(code, domain, clicks)| (LinkKey { code, domain }, clicks)).collect())
     }
 
     pub async fn daily_clicks(

@@ -5,7 +5,7 @@ mod remove;
 mod summary;
 mod write;
 
-pub use read::{clicks, daily_clicks, hottest, sums};
+pub use read::{busiest, clicks, daily_clicks, hottest, sums};
 pub use remove::{erase, thin};
 pub use summary::summarise;
 pub use write::write;

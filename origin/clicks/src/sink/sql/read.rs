@@ -133,6 +133,17 @@ pub async fn hottest(store: &Store, first_day: i64, limit: i64) -> Result<Vec<Li
     sql!(text, clicks_by_link(), first_day, in_scope(&Scope::Everyone), limit).all(store, Row::key).await
 }
 
+/// The links with the most people's clicks from this minute on, and how many.
+pub async fn busiest(store: &Store, since: Minute, limit: i64) -> Result<Vec<(LinkKey, u64)>> {
+    let text = format!(
+        "SELECT d.code AS code, d.domain AS domain, CAST(SUM(r.clicks) AS SIGNED) AS total
+         FROM click_days d CROSS JOIN click_totals r ON r.code = d.code AND r.domain = d.domain
+         WHERE d.day >= ? AND r.minute >= ? AND +r.minute >= d.day * {DAY_MINUTES}
+         AND +r.minute < (d.day + 1) * {DAY_MINUTES} GROUP BY +d.code, d.code, d.domain ORDER BY total DESC LIMIT ?"
+    );
+    sql!(text, since / DAY_MINUTES, since, limit).all(store, |row| Ok((row.key()?, row.get(2)?))).await
+}
+
 fn clicks_by_link() -> Sql {
     sql!(format!(
         "SELECT code, domain, CAST(SUM(COALESCE(clicks, (

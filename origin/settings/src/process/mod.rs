@@ -1,23 +1,27 @@
-//! What each binary does around its commands: settings, logs, signals and the exit status.
+//! What each binary does around its commands: settings, logs, metrics, signals and the exit status.
 
-use std::io::{ErrorKind, IsTerminal};
+mod doctor;
+mod logs;
+pub mod metrics;
+
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Args, CommandFactory, Parser};
+pub use doctor::Report;
+pub(crate) use logs::LogSettings;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
 
 /// Parses the settings and runs `command`. An error goes to stderr as one line with its causes.
 pub fn run<Cli: Parser>(command: impl AsyncFnOnce(Cli) -> Result<()>) -> ExitCode {
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,hopline=info".into()))
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .init();
-    let outcome = crate::file::parse().and_then(|cli| tokio::runtime::Runtime::new()?.block_on(command(cli)));
+    let mut logs = LogSettings::default();
+    let outcome = crate::file::parse().and_then(|(cli, chosen)| {
+        logs = chosen;
+        logs.start();
+        tokio::runtime::Runtime::new()?.block_on(command(cli))
+    });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // The reader of our output, such as `head`, has had enough.
@@ -25,7 +29,7 @@ pub fn run<Cli: Parser>(command: impl AsyncFnOnce(Cli) -> Result<()>) -> ExitCod
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            logs.last_words(&error);
             ExitCode::FAILURE
         }
     }
@@ -42,4 +46,18 @@ pub fn stop_signal() -> Result<CancellationToken> {
         });
     }
     Ok(stop)
+}
+
+#[derive(Args)]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn print<Cli: CommandFactory>(self) -> Result<()> {
+        let (mut command, mut script) = (crate::file::command::<Cli>(), Vec::new());
+        let name = command.get_name().to_owned();
+        clap_complete::generate(self.shell, &mut command, name, &mut script);
+        Ok(std::io::stdout().write_all(&script)?)
+    }
 }
