@@ -13,6 +13,7 @@ Usage: ./x TASK
   build            Put release builds in dist/
   deploy ENV       Upload the Worker to staging or production. --dry-run only builds and checks it
   bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse, scale or import
+  fuzz [NAME] [N]  Fuzz path, record, logpush, import or all for N seconds each, or api with the seed N
   worker           Build the Worker into edge/worker/build
 USAGE
 }
@@ -21,11 +22,12 @@ source infra/tasks/tools.sh
 source infra/tasks/build.sh
 source infra/tasks/deploy.sh
 source infra/tasks/dev.sh
+source infra/tasks/fuzz.sh
 source infra/tasks/pipeline.sh
 source infra/tasks/test.sh
 
 case "${1:-help}" in
-  dev | test | build | deploy | bench | worker) "task_$1" "${@:2}" ;;
+  dev | test | build | deploy | bench | fuzz | worker) "task_$1" "${@:2}" ;;
   help | -h | --help) usage ;;
   *) usage >&2 && die "there is no task called '$1'" ;;
 esac

@@ -52,6 +52,7 @@ advice() {
     mysqld) echo "MySQL 8.4 (mysqld)" ;;
     tofu) echo "OpenTofu (tofu)" ;;
     cc) echo "a C compiler" ;;
+    c++) echo "a C++ compiler" ;;
     *) echo "$1" ;;
   esac
 }
@@ -104,15 +105,20 @@ from_crates() {
   PATH=$root/bin:$PATH
 }
 
-need_python_packages() {
-  local venv=$CACHE/python-packages
-  if ! cmp -s infra/dev/requirements.txt "$venv/requirements.txt"; then
-    say "Installing ClickHouse's engine and the Python checkers into $venv"
+# from_pypi NAME REQUIREMENTS: keeps an environment of exactly those packages.
+from_pypi() {
+  local venv=$CACHE/$1
+  if ! cmp -s "$2" "$venv/requirements.txt"; then
+    say "Installing $2 into $venv"
     python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps -r infra/dev/requirements.txt >&2
-    cp infra/dev/requirements.txt "$venv/"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps -r "$2" >&2
+    cp "$2" "$venv/requirements.txt"
   fi
-  PATH=$venv/bin:$PATH
+}
+
+need_python_packages() {
+  from_pypi python-packages infra/dev/requirements.txt
+  PATH=$CACHE/python-packages/bin:$PATH
 }
 
 # conda-forge has no Chromium, so it comes from the system.
