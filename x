@@ -14,12 +14,14 @@ Usage: ./x TASK
   deploy ENV       Upload the Worker to staging or production. --dry-run only builds and checks it
   bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse, scale or import
   fuzz [NAME] [N]  Fuzz path, record, logpush, import or all for N seconds each, or api with the seed N
+  chaos [PART…]    Kill and freeze each part of a local stack under load, then check that nothing was lost
   worker           Build the Worker into edge/worker/build
 USAGE
 }
 
 source infra/tasks/tools.sh
 source infra/tasks/build.sh
+source infra/tasks/chaos.sh
 source infra/tasks/deploy.sh
 source infra/tasks/dev.sh
 source infra/tasks/fuzz.sh
@@ -27,7 +29,7 @@ source infra/tasks/pipeline.sh
 source infra/tasks/test.sh
 
 case "${1:-help}" in
-  dev | test | build | deploy | bench | fuzz | worker) "task_$1" "${@:2}" ;;
+  dev | test | build | deploy | bench | chaos | fuzz | worker) "task_$1" "${@:2}" ;;
   help | -h | --help) usage ;;
   *) usage >&2 && die "there is no task called '$1'" ;;
 esac
