@@ -22,6 +22,7 @@ mod limits;
 mod links;
 mod lookup;
 mod observe;
+mod openapi;
 mod redirect;
 mod stats;
 mod time;

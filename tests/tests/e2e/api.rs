@@ -170,6 +170,19 @@ async fn bulk_answers_each_item_in_order() {
 
 /// The document is committed so that a change to the contract shows in review.
 #[tokio::test]
+async fn a_whole_number_may_be_written_with_a_fraction() {
+    let origin = Origin::start(&[]).await;
+    let new = json!({ "longUrl": URL, "maxClicks": 5.0, "split": [{ "longUrl": URL, "weight": 2.0 }] });
+    let link = origin.api.post("shorten", new).await.expect(201);
+    assert_eq!((&link["maxClicks"], &link["split"][0]["weight"]), (&json!(5), &json!(2)));
+    origin
+        .api
+        .post("shorten", json!({ "longUrl": URL, "maxClicks": 5.5 }))
+        .await
+        .problem(400, "invalid_field");
+}
+
+#[tokio::test]
 async fn the_openapi_document_is_the_committed_one() {
     let origin = Origin::start(&[]).await;
     let served = visit(&origin.url, "api/v1/openapi.json").await.expect(200);

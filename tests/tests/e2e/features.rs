@@ -95,6 +95,7 @@ async fn history_says_who_changed_what() {
         .expect(200);
     origin.api.edit("my-link", json!({ "title": null })).await.expect(200);
     origin.api.delete("my-link").await;
+    origin.api.get(&format!("urls/my-link/history?cursor={}", i64::MIN)).await.problem(400, "invalid_query");
     let history = origin.api.get("urls/my-link/history").await.expect(200);
     let [deleted, edited, created] = &history["items"].as_array().unwrap()[..] else { panic!("{history}") };
     assert_eq!(deleted["changes"], json!({ "status": { "from": "active", "to": "deleted" } }));

@@ -14,4 +14,4 @@ pub use queue::{Queue, queue};
 pub use report::routes as report_routes;
 pub use screen::Screen;
 pub use sweep::{sweep, sweep_is_due};
-pub use takedown::{Target, release, take_down};
+pub use takedown::{LONGEST_REASON, Target, release, take_down};

@@ -11,7 +11,7 @@ use crate::keys::Caller;
 use crate::links::{Links, one_line, with_scheme};
 use crate::lookup::POLL;
 
-const LONGEST_REASON: usize = 256;
+pub const LONGEST_REASON: usize = 256;
 
 /// Exactly one of `code`, `destination` and `owner`.
 #[derive(Default, Deserialize, ToSchema, clap::Args)]

@@ -33,7 +33,7 @@ const ASSETS: [(&str, &str, &str); 3] = [
     ("/admin/icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];
 
-pub fn routes(api: &utoipa::openapi::OpenApi) -> Router<Arc<App>> {
+pub fn routes(api: &serde_json::Value) -> Router<Arc<App>> {
     let with_assets = ASSETS.into_iter().fold(Router::new(), |router, (path, kind, content)| {
         router.route(path, get(([(CONTENT_TYPE, kind)], content)))
     });

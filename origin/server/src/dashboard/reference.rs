@@ -32,8 +32,8 @@ struct Entry<'a> {
     is_required: bool,
 }
 
-pub fn routes(api: &utoipa::openapi::OpenApi) -> Router<Arc<App>> {
-    let document = Arc::new(serde_json::json!(api));
+pub fn routes(api: &Value) -> Router<Arc<App>> {
+    let document = Arc::new(api.clone());
     Router::new().route(
         "/admin/api",
         get(move |viewer: Viewer| async move { show(&Reference { viewer: &viewer, document: &document }) }),

@@ -43,11 +43,12 @@ pub async fn read_json(body: Body, limit: usize) -> Result<Value, Problem> {
     serde_json::from_str(&text).map_err(|error| invalid_json(format!("The body is not valid JSON: {error}.")))
 }
 
-pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Problem> {
+pub fn decode<T: DeserializeOwned>(mut value: Value) -> Result<T, Problem> {
     // Serde would otherwise take an array for the fields in order.
     if !value.is_object() {
         return Err(invalid_json("Expected a JSON object."));
     }
+    make_integers(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (field, cause) = (error.path().to_string(), error.inner().to_string());
         match field.as_str() {
@@ -56,6 +57,19 @@ pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Problem> {
             _ => Problem::invalid("invalid_field", &field, format!("{field}: {cause}")),
         }
     })
+}
+
+/// To JSON Schema, and to clients that keep every number as a float, `302.0` is an integer.
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(fields) => fields.values_mut().for_each(make_integers),
+        _ => {
+            if let Some(whole) = value.as_f64().filter(|number| f64::from(*number as u32) == *number) {
+                *value = (whole as u32).into();
+            }
+        }
+    }
 }
 
 fn invalid_json(detail: impl Into<String>) -> Problem {

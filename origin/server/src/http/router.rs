@@ -33,6 +33,7 @@ pub fn router(app: Arc<App>) -> Router {
         .merge(health::routes())
         .split_for_parts();
     describe_shared_behaviour(&mut document);
+    let document = crate::openapi::with_rules(&document);
     router
         .merge(abuse::report_routes())
         .merge(dashboard::routes(&document))

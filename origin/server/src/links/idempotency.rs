@@ -16,7 +16,7 @@ use crate::http::Problem;
 use crate::keys::Caller;
 
 const LEASE: Millis = 5_000;
-const LONGEST_KEY: usize = 255;
+pub const LONGEST_KEY: usize = 255;
 
 /// A request's key, and what it must be sent with again.
 pub struct Idempotency {

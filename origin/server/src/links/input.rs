@@ -14,8 +14,8 @@ use crate::http::Problem;
 use crate::time::Time;
 
 pub const LONGEST_TITLE: usize = 256;
-const LONGEST_TAG: usize = 64;
-const MOST_TAGS: usize = 32;
+pub const LONGEST_TAG: usize = 64;
+pub const MOST_TAGS: usize = 32;
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

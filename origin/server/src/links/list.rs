@@ -15,7 +15,7 @@ use crate::stats::Clicks;
 
 const DEFAULT_LIMIT: u32 = 50;
 const LARGEST_LIMIT: u32 = 1_000;
-const LONGEST_SEARCH: usize = 256;
+pub const LONGEST_SEARCH: usize = 256;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]

@@ -22,9 +22,11 @@ pub use destination::{is_private_address, with_scheme};
 pub use history::History;
 use hopline_settings::LinkSettings;
 use hopline_store::{Bans, Domains, Store};
-pub use input::{LONGEST_TITLE, NewLink, one_line};
-pub use list::ListParams;
+pub use idempotency::LONGEST_KEY;
+pub use input::{LONGEST_TAG, LONGEST_TITLE, MOST_TAGS, NewLink, one_line};
+pub use list::{LONGEST_SEARCH, ListParams};
 pub use manage::CHANGES_AT_ONCE;
+pub use rules::{MOST_RULES, MOST_VARIANTS};
 pub use view::LinkView;
 
 use crate::abuse::Screen;

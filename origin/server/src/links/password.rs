@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use crate::http::Problem;
 
-const LONGEST: usize = 256;
+pub const LONGEST: usize = 256;
 
 /// Each hash takes 19 MB and a core, and redirects must keep theirs.
 static HASHERS: Semaphore = Semaphore::const_new(2);

@@ -8,8 +8,8 @@ use super::Policy;
 use crate::http::Problem;
 use crate::time::Time;
 
-const MOST_RULES: usize = 50;
-const MOST_VARIANTS: usize = 20;
+pub const MOST_RULES: usize = 50;
+pub const MOST_VARIANTS: usize = 20;
 
 /// Matches when every condition that it has holds, and a list holds when any entry does.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -1,3 +1,4 @@
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use axum::Json;
@@ -88,7 +89,8 @@ pub async fn delete_link(
 pub struct HistoryParams {
     domain: Option<String>,
     /// The `nextCursor` of the page before.
-    cursor: Option<i64>,
+    #[param(value_type = Option<i64>)]
+    cursor: Option<NonZeroU32>,
 }
 
 /// Who changed a link, what, and when
@@ -103,5 +105,5 @@ pub async fn link_history(
     Params(params): Params<HistoryParams>,
 ) -> Result<Json<History>, Problem> {
     let link = app.links.find(&caller, code, params.domain.as_deref()).await?;
-    app.links.history(link, params.cursor).await.map(Json)
+    app.links.history(link, params.cursor.map(|version| version.get().into())).await.map(Json)
 }
