@@ -32,14 +32,16 @@ test_in_browser() {
 lint() {
   say "Checking format and lints"
   cargo fmt --all --check
+  rustfmt --edition 2024 --check fuzz/targets/*.rs
   shellcheck --external-sources --check-sourced x .ci/run
   biome ci --error-on-warnings --colors=off
   tsc
   tsc --project infra/dev
+  tsc --project infra/load
   tsc --project origin/server/assets
   local python=(infra/dev docs/examples) settings=infra/dev/pyproject.toml
-  ruff check --no-cache --config $settings "${python[@]}"
-  ruff format --no-cache --config $settings --check "${python[@]}"
+  ruff check --no-cache --config $settings "${python[@]}" fuzz/api
+  ruff format --no-cache --config $settings --check "${python[@]}" fuzz/api
   mypy --cache-dir "$CACHE/mypy" --config-file $settings "${python[@]}"
   cargo clippy --locked --workspace --all-targets -- -D warnings
   wasm_cargo clippy --locked -p hopline-worker --target wasm32-unknown-unknown -- -D warnings
