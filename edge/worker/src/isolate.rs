@@ -3,19 +3,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hopline_resolve::{DEFAULT_HSTS_SECONDS, Millis, hostname, hsts};
+use hopline_resolve::{DEFAULT_HSTS_SECONDS, Millis, hostname, hsts, kv_key};
 use wasm_bindgen::prelude::*;
-use worker::js_sys::{Math, Object};
-use worker::wasm_bindgen_futures::JsFuture;
+use worker::js_sys::{JsString, Math};
 use worker::{Env, console_error};
 
 use crate::cache::Cache;
-use crate::js::{self, KvNamespace};
+use crate::js;
 use crate::limits::Limits;
 use crate::target::Target;
 
-/// The least that KV accepts.
-const KV_CACHE_SECONDS: u32 = 30;
 const DEFAULT_ISOLATE_CACHE_SECONDS: u32 = 5;
 const DEFAULT_ORIGIN_TIMEOUT_SECONDS: u32 = 10;
 const DEFAULT_TRACE_ONE_IN: u32 = 100;
@@ -26,8 +23,6 @@ thread_local! {
 
 pub struct Isolate {
     env: JsValue,
-    kv: KvNamespace,
-    kv_options: Object,
     default_hosts: Vec<String>,
     shed_percent: u32,
     trace_one_in: u32,
@@ -36,7 +31,7 @@ pub struct Isolate {
     pub edge_secret: Option<String>,
     pub cache: Cache,
     pub limits: Limits,
-    hsts: Option<String>,
+    hsts: Option<JsString>,
 }
 
 impl Isolate {
@@ -54,8 +49,6 @@ impl Isolate {
         let cache_seconds = number(&env, "ISOLATE_CACHE_SECONDS", DEFAULT_ISOLATE_CACHE_SECONDS);
         let timeout_seconds = number(&env, "ORIGIN_TIMEOUT_SECONDS", DEFAULT_ORIGIN_TIMEOUT_SECONDS);
         Self {
-            kv: js::property(&env, "URL_MAP").unchecked_into(),
-            kv_options: js::object([("cacheTtl", KV_CACHE_SECONDS)]),
             default_hosts: hosts.split([',', ' ']).map(|host| hostname(host).into_owned()).collect(),
             origin_url: variable(&env, "ORIGIN_URL").unwrap_or_default().trim_end_matches('/').to_owned(),
             shed_percent: number(&env, "SHED_PERCENT", 0),
@@ -64,18 +57,20 @@ impl Isolate {
             edge_secret: variable(&env, "EDGE_SECRET"),
             cache: Cache::new(Millis::from(cache_seconds) * 1000),
             limits: Limits::new(&env),
-            hsts: hsts(number(&env, "HSTS_SECONDS", DEFAULT_HSTS_SECONDS)),
+            hsts: hsts(number(&env, "HSTS_SECONDS", DEFAULT_HSTS_SECONDS)).map(Into::into),
             env,
         }
     }
 
-    pub fn domain_of<'a>(&self, host: &'a str) -> &'a str {
-        if self.default_hosts.iter().any(|default| default == host) { "" } else { host }
+    pub fn key_of(&self, code: &str, target: &Target) -> String {
+        let host = hostname(target.authority);
+        let is_default = self.default_hosts.iter().any(|default| *default == host);
+        kv_key(code, if is_default { "" } else { &host }).into_owned()
     }
 
     /// The header belongs only on a secure connection.
-    pub fn hsts(&self, target: &Target) -> Option<&str> {
-        self.hsts.as_deref().filter(|_| target.is_secure)
+    pub fn hsts(&self, target: &Target) -> Option<&JsString> {
+        self.hsts.as_ref().filter(|_| target.is_secure)
     }
 
     /// Whether to turn this miss away, to spare the origin while KV is being filled.
@@ -91,15 +86,6 @@ impl Isolate {
         // A UUID's version digit keeps both ids from being all zeros, which is invalid.
         let [trace, span] = [(); 2].map(|()| js::random_uuid().split('-').collect::<String>());
         Some(["00", &trace, &span[..16], "01"].join("-"))
-    }
-
-    /// `None` for a miss and for an error alike: the origin answers both.
-    pub async fn read_kv(&self, key: &str) -> Option<String> {
-        let read = async { JsFuture::from(self.kv.get(key, &self.kv_options)?).await };
-        read.await
-            .inspect_err(|error| console_error!("KV read failed: {}", js::to_text(error)))
-            .ok()?
-            .as_string()
     }
 }
 

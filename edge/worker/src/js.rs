@@ -3,15 +3,23 @@
 
 use wasm_bindgen::prelude::*;
 use web_sys::{RequestInit, Response};
-use worker::js_sys::{Object, Promise, Reflect};
+use worker::js_sys::{JsString, Object, Promise, Reflect};
 use worker::wasm_bindgen_futures;
 
 #[wasm_bindgen]
 extern "C" {
-    pub type KvNamespace;
+    /// Headers as a plain object. Each string from wasm is decoded anew, and a setter's name is not.
+    #[wasm_bindgen(extends = Object)]
+    pub type HeaderInit;
 
-    #[wasm_bindgen(method, catch)]
-    pub fn get(this: &KvNamespace, key: &str, options: &Object) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, setter)]
+    pub fn set_location(this: &HeaderInit, value: &str);
+
+    #[wasm_bindgen(method, setter = "cache-control")]
+    pub fn set_cache_control(this: &HeaderInit, value: &JsString);
+
+    #[wasm_bindgen(method, setter = "strict-transport-security")]
+    pub fn set_hsts(this: &HeaderInit, value: &JsString);
 
     pub type RateLimit;
 

@@ -3,16 +3,21 @@
 use std::borrow::Cow;
 
 use hopline_resolve::{Answer, CachePolicy, Millis, Page, Redirect, Visit, resolve};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Response, ResponseInit};
+use worker::js_sys::{JsString, Object};
 
 use crate::cache::Cached;
-use crate::js;
+use crate::js::{self, HeaderInit};
 
 const ORIGIN_DOWN_PROBLEM: &str = r#"{"type":"about:blank","title":"Service Unavailable","status":503,"code":"unavailable","detail":"The edge cannot reach the origin. Try again shortly."}"#;
 
 /// The value of `Strict-Transport-Security`, if the answer is to have one.
-type Hsts<'a> = Option<&'a str>;
+type Hsts<'a> = Option<&'a JsString>;
+
+thread_local! {
+ static USUAL_CACHE_CONTROL: JsString = (*CachePolicy::FULL.header()).into();
+}
 
 /// `None` when only the origin can answer.
 pub fn to_visit(
@@ -40,7 +45,7 @@ pub fn to_visit(
 pub fn page(page: Page, hsts: Hsts) -> Result<Response, JsValue> {
     Response::new_with_opt_str_and_init(
         Some(&page.html()),
-        &init(page.status(), page.headers().map(|(name, value)| (name, value as &str)), hsts),
+        &init(page.status(), js::object(page.headers()), hsts),
     )
 }
 
@@ -50,26 +55,25 @@ pub fn origin_down_problem(hsts: Hsts) -> Result<Response, JsValue> {
         ("cache-control", CachePolicy::NO_STORE_HEADER),
         ("retry-after", "5"),
     ];
-    Response::new_with_opt_str_and_init(Some(ORIGIN_DOWN_PROBLEM), &init(503, headers, hsts))
+    Response::new_with_opt_str_and_init(Some(ORIGIN_DOWN_PROBLEM), &init(503, js::object(headers), hsts))
 }
 
 fn redirect_init(redirect: &Redirect, hsts: Hsts) -> ResponseInit {
-    init(
-        redirect.status,
-        [("location", &*redirect.location), ("cache-control", &redirect.cache.header())],
-        hsts,
-    )
+    let headers: HeaderInit = Object::new().unchecked_into();
+    headers.set_location(&redirect.location);
+    match redirect.cache {
+        CachePolicy::FULL => USUAL_CACHE_CONTROL.with(|usual| headers.set_cache_control(usual)),
+        other => headers.set_cache_control(&(*other.header()).into()),
+    }
+    init(redirect.status, headers.into(), hsts)
 }
 
-fn init<'a>(
-    status: u16,
-    headers: impl IntoIterator<Item = (&'static str, &'a str)>,
-    hsts: Hsts<'a>,
-) -> ResponseInit {
+fn init(status: u16, headers: Object, hsts: Hsts) -> ResponseInit {
+    if let Some(hsts) = hsts {
+        headers.unchecked_ref::<HeaderInit>().set_hsts(hsts);
+    }
     let init = ResponseInit::new();
     init.set_status(status);
-    init.set_headers(&js::object(
-        headers.into_iter().chain(hsts.map(|value| ("strict-transport-security", value))),
-    ));
+    init.set_headers(&headers);
     init
 }
