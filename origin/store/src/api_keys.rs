@@ -1,3 +1,5 @@
+use std::collections::{HashMap, HashSet};
+
 use hopline_resolve::Millis;
 use serde::{Deserialize, Serialize};
 
@@ -56,10 +58,18 @@ impl Store {
         self.run(sql::insert("api_keys", [row])).await.map(drop)
     }
 
-    pub async fn active_api_key(&self, hash: &[u8]) -> Result<Option<ApiKey>> {
-        sql!("SELECT * FROM api_keys WHERE hash = ? AND revoked_at IS NULL", hash)
-            .optional(self, ApiKey::from_row)
-            .await
+    /// Never from a cache, so that revoking a key takes effect at once.
+    pub async fn active_api_key(&self, hash: [u8; 32]) -> Result<Option<ApiKey>> {
+        self.key_lookups.call(self, hash, Self::active_api_keys).await
+    }
+
+    async fn active_api_keys(self, hashes: Vec<[u8; 32]>) -> Result<Vec<Option<ApiKey>>> {
+        let mut found = HashMap::new();
+        for hash in HashSet::<_>::from_iter(&hashes) {
+            let query = sql!("SELECT * FROM api_keys WHERE hash = ? AND revoked_at IS NULL", &hash[..]);
+            found.insert(hash, query.optional(&self, ApiKey::from_row).await?);
+        }
+        Ok(hashes.iter().map(|hash| found[hash].clone()).collect())
     }
 
     pub async fn api_keys(&self) -> Result<Vec<ApiKey>> {

@@ -62,6 +62,8 @@ impl From<sqlx::Error> for Error {
 pub struct Store {
     pools: sql::Pools,
     subscribers: Arc<life::Subscribers>,
+    new_links: sql::Batches<Link, Link>,
+    key_lookups: sql::Batches<[u8; 32], Option<ApiKey>>,
     /// On SQLite, a shared lock that tells a restore or a copy that the store is in use.
     _in_use: Option<Arc<std::fs::File>>,
 }

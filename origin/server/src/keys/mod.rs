@@ -29,7 +29,7 @@ pub async fn find(store: &Store, secret: &str) -> Result<ApiKey, Problem> {
             "This API key is unknown or has been revoked.",
         )
     };
-    store.active_api_key(&hash(secret)).await?.ok_or_else(unknown)
+    store.active_api_key(hash(secret)).await?.ok_or_else(unknown)
 }
 
 /// A key's or an owner's name.

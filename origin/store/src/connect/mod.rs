@@ -48,7 +48,13 @@ impl Store {
         };
         let (pools, _in_use) =
             opened.map_err(|cause| Error::new(format!("cannot open the store {location}: {cause}")))?;
-        let store = Self { pools, subscribers: Default::default(), _in_use };
+        let store = Self {
+            pools,
+            subscribers: Default::default(),
+            new_links: Default::default(),
+            key_lookups: Default::default(),
+            _in_use,
+        };
         if migrate != Migrate::ByCommand && store.document(copy::UNFINISHED).await? {
             return Err(Error::new(format!("{location} holds an unfinished copy; run `hopline copy` again")));
         }

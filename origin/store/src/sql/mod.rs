@@ -1,5 +1,6 @@
 //! One way to write a query for SQLite and MySQL. All that the two spell differently is in `dialect`.
 
+mod batch;
 mod dialect;
 mod group_commit;
 mod row;
@@ -7,6 +8,7 @@ mod run;
 mod span;
 mod statement;
 
+pub(crate) use batch::Batches;
 pub use dialect::{OnConflict, after, among, before, keys, quotient};
 pub(crate) use group_commit::Writer;
 pub use row::Row;
