@@ -152,6 +152,12 @@ impl DirectClicks {
 
     /// Writes in the background until `stop`, and once more after it.
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
+        // On a thread of its own: preparing a write takes milliseconds, which no visit should queue behind.
+        let runtime = tokio::runtime::Handle::current();
+        let _ = tokio::task::spawn_blocking(move || runtime.block_on(self.write_until(stop))).await;
+    }
+
+    async fn write_until(&self, stop: CancellationToken) {
         let mut pause = SHORTEST_PAUSE;
         loop {
             let stopping = stop.run_until_cancelled(tokio::time::sleep(pause)).await.is_none();

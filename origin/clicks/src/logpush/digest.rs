@@ -13,6 +13,7 @@ use tempfile::SpooledTempFile;
 use super::EdgeTraffic;
 use super::line::{Dropped, Entry};
 use super::lines::{Line, Lines};
+use super::shape::Shape;
 use super::tally::Tally;
 use crate::sampling::FileId;
 use crate::visitor::Agents;
@@ -94,6 +95,7 @@ impl Parser {
             complaint: None,
         };
         let (id, mut lines) = (FileId::of(name), Lines::new(file).map_err(damage)?);
+        let mut shape = Shape::default();
         for number in 1.. {
             let (bytes, terminated) = match lines.next().map_err(damage)? {
                 None => break,
@@ -112,7 +114,7 @@ impl Parser {
             if text.is_empty() || text == PROBE {
                 continue;
             }
-            match serde_json::from_str(text) {
+            match shape.read(text).map_or_else(|| serde_json::from_str(text), Ok) {
                 Ok(entry) => self.count(&mut digest, &entry, (id, number), domains)?,
                 Err(error) if error.is_eof() && !terminated => return Err(cut_off()),
                 Err(error) => digest.drop_line(Dropped::Malformed, || not_a_record(text, &error)),

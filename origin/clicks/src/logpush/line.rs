@@ -60,10 +60,10 @@ impl Dropped {
 }
 
 /// Borrows from the line unless the JSON string has escapes.
-#[derive(Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-#[derive(Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "PascalCase", bound(deserialize = "'de: 'a"))]
 pub struct Entry<'a> {
     edge_start_timestamp: Option<Time>,
@@ -163,6 +163,7 @@ impl Entry<'_> {
 }
 
 /// A timestamp in any of Logpush's formats; `None` inside if it is no plausible time.
+#[derive(Debug, PartialEq)]
 struct Time(Option<Millis>);
 
 impl<'de> Deserialize<'de> for Time {

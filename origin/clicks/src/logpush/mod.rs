@@ -3,6 +3,7 @@
 mod digest;
 mod line;
 mod lines;
+mod shape;
 mod tally;
 mod traffic;
 
