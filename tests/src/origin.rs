@@ -104,6 +104,16 @@ impl Origin {
         self.wait_until_ready().await;
     }
 
+    /// As [`Self::restart`], after a line of shell such as `ulimit -n 100`.
+    pub async fn restart_after(&mut self, shell: &str) {
+        self.process.kill();
+        let mut limited = Command::new("/bin/sh");
+        limited.env_clear().envs(&self.settings).current_dir(&self.folder);
+        limited.args(["-c", &format!("{shell} && exec \"$0\" serve")]).arg(binary("hopline"));
+        self.process = Process::listening(&mut limited, self.port).await;
+        self.wait_until_ready().await;
+    }
+
     async fn wait_until_ready(&self) {
         crate::visit(&self.url, "-/ready").await.expect(200);
     }

@@ -48,6 +48,11 @@ pub struct ServerSettings {
     #[arg(value_parser = clap::value_parser!(u32).range(4..))]
     pub max_pending: u32,
 
+    /// How many connections may be open before the longest unused are closed
+    #[arg(long, env = "HOPLINE_MAX_CONNECTIONS", value_name = "NUMBER", default_value_t = 10_000)]
+    #[arg(value_parser = clap::value_parser!(u32).range(16..))]
+    pub max_connections: u32,
+
     /// The most memory that cached links may take
     #[arg(long, env = "HOPLINE_CACHE_MEGABYTES", value_name = "MB", default_value_t = 64)]
     pub cache_megabytes: u32,

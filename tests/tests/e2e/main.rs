@@ -8,6 +8,7 @@ mod dashboard;
 mod domains;
 mod durability;
 mod edge;
+mod exhaustion;
 mod features;
 mod guards;
 mod idempotency;

@@ -192,10 +192,12 @@ impl Case {
     }
 }
 
-/// All but the headers that describe the connection.
+/// All but the headers that describe the connection, and who answered.
 fn comparable(reply: &Reply) -> (u16, Vec<(&str, &str)>, &str) {
     let names = reply.headers.keys().map(|name| name.as_str());
-    let names = names.filter(|name| !["date", "content-length", "transfer-encoding"].contains(name));
+    let names = names.filter(|name| {
+        !["date", "content-length", "transfer-encoding", "hopline-answered-by"].contains(name)
+    });
     let mut headers: Vec<_> = names.map(|name| (name, reply.header(name))).collect();
     headers.sort_unstable();
     (reply.status, headers, &reply.body)

@@ -24,12 +24,15 @@ use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
 use super::client::{Arrival, Client, Trust};
+use super::connections::{Connections, LastUse};
 use super::{Problem, Work};
 use crate::app::App;
 use crate::observe::{COUNTERS, Purpose, end_span};
 
 /// Also ends idle connections. Longer than load balancers' usual 60 s, so that they close first.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+/// What one connection may hold, and so the most that a request's line and headers may take.
+const BUFFER_BYTES: usize = 64 << 10;
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
 const OWN_ROUTE_HEADERS: [(HeaderName, &str); 4] = [
@@ -44,6 +47,7 @@ pub struct Door {
     trust: Trust,
     requires_edge_secret: bool,
     hsts: Option<HeaderValue>,
+    max_connections: u32,
 }
 
 impl Door {
@@ -55,7 +59,12 @@ impl Door {
         );
         let hsts = hopline_resolve::hsts(settings.hsts_seconds).filter(|_| public_url.starts_with("https:"));
         let hsts = hsts.map(HeaderValue::try_from).transpose()?;
-        Ok(Self { trust: Trust::new(secrets, settings.trusted_proxies.clone()), requires_edge_secret, hsts })
+        Ok(Self {
+            trust: Trust::new(secrets, settings.trusted_proxies.clone()),
+            requires_edge_secret,
+            hsts,
+            max_connections: settings.max_connections,
+        })
     }
 
     fn refusal(&self, client: &Client, path: &str) -> Option<Response> {
@@ -75,19 +84,30 @@ struct Site {
 /// Serves until `stop`, then lets the requests under way finish.
 pub async fn serve(mut listener: TcpListener, door: Door, app: Arc<App>, stop: CancellationToken) {
     let site = Arc::new(Site { door, router: super::router::router(Arc::clone(&app)), app });
-    let connections = GracefulShutdown::new();
+    let (mut connections, shutdown) = (Connections::new(site.door.max_connections), GracefulShutdown::new());
     let mut protocol = http1::Builder::new();
-    protocol.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).writev(false);
+    protocol
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT)
+        .writev(false)
+        .max_buf_size(BUFFER_BYTES);
     while let Some((stream, peer)) =
         stop.run_until_cancelled(axum::serve::Listener::accept(&mut listener)).await
     {
         let _ = stream.set_nodelay(true);
         let site = Arc::clone(&site);
-        let service = service_fn(move |request| Arc::clone(&site).answer(request, peer.ip()));
-        tokio::spawn(connections.watch(protocol.serve_connection(TokioIo::new(stream), service)));
+        let serve = |last_use: Arc<LastUse>| {
+            let service = service_fn(move |request| {
+                let started = Instant::now();
+                last_use.set(started);
+                Arc::clone(&site).answer(request, peer.ip(), started)
+            });
+            shutdown.watch(protocol.serve_connection(TokioIo::new(stream), service))
+        };
+        connections.spawn(serve).await;
     }
     drop(listener);
-    if tokio::time::timeout(SHUTDOWN_GRACE, connections.shutdown()).await.is_err() {
+    if tokio::time::timeout(SHUTDOWN_GRACE, shutdown.shutdown()).await.is_err() {
         tracing::warn!("stopping with requests still under way");
     }
 }
@@ -97,8 +117,9 @@ impl Site {
         self: Arc<Self>,
         request: Request<Incoming>,
         peer: IpAddr,
+        started: Instant,
     ) -> Result<Response, Infallible> {
-        let (started, (request, body)) = (Instant::now(), request.into_parts());
+        let (request, body) = request.into_parts();
         let client = self.door.trust.client(&request.headers, peer);
         let purpose = Purpose::of(request.uri.path());
         let mut response = match self.app.tracing.start_span(&request, client.arrival, purpose) {
@@ -136,11 +157,12 @@ impl Site {
     }
 
     async fn own_route(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
-        let turn = self.app.redirector.load.admit(Work::Api);
+        let load = &self.app.redirector.load;
+        let turn = load.admit(Work::Api);
         if turn.is_none() && !is_health_route(request.uri().path()) {
             return Ok(Problem::later("The server is overloaded. Try again shortly.").into_response());
         }
-        self.router.clone().oneshot(request).await
+        self.router.clone().oneshot(request.map(|body| load.uncounted_while_awaiting(body))).await
     }
 }
 

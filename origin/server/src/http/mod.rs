@@ -1,6 +1,7 @@
 //! HTTP plumbing that features share: connections, routing, input and errors.
 
 mod client;
+mod connections;
 mod health;
 mod input;
 mod listener;

@@ -32,6 +32,8 @@ impl LogSettings {
     pub(super) fn start(self) {
         let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,hopline=info".into());
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+        // Its report of a failed write would panic when stderr is a file on a full disk.
+        let logs = logs.log_internal_errors(false);
         match self.log_format {
             Format::Text => logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).init(),
             Format::Json => logs.event_format(JsonLines).init(),
