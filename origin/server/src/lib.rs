@@ -21,6 +21,7 @@ mod life;
 mod limits;
 mod links;
 mod lookup;
+mod network;
 mod observe;
 mod openapi;
 mod redirect;

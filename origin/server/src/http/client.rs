@@ -78,7 +78,7 @@ impl Trust {
             let Some(earlier) = hops.next().and_then(address_in) else { break };
             address = earlier;
         }
-        let is_near_proxy = hops.peek().is_some() && crate::links::is_private_address(address);
+        let is_near_proxy = hops.peek().is_some() && crate::network::is_private_address(address);
         Client { arrival, address, is_shared: arrival != Arrival::Direct || is_near_proxy }
     }
 

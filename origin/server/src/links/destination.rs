@@ -4,17 +4,16 @@
 //! user's own text, since rebuilding a URL changes what some servers understand by it.
 
 use std::borrow::Cow;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use url::{Host, Url};
+use url::Url;
 
 use super::Policy;
 use crate::http::Problem;
+use crate::network::is_private_host;
 
 const UNSAFE_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ');
 const LONGEST_HOST: usize = 253;
-const PRIVATE_SUFFIXES: [&str; 4] = [".localhost", ".local", ".internal", ".home.arpa"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Destination {
@@ -160,7 +159,7 @@ fn check_host(parsed: &Url, policy: &Policy) -> Result<(), Refusal> {
     }
     // In an app's own scheme, what looks like a host is a name inside the app.
     let Some(host) = parsed.host().filter(|_| parsed.is_special()) else { return Ok(()) };
-    let private = is_private(&host);
+    let private = is_private_host(&host);
     if private && !policy.settings.allow_private_hosts {
         let detail =
             format!("{host} is a private or local address. The allow_private_hosts setting permits those.");
@@ -182,38 +181,6 @@ fn check_host(parsed: &Url, policy: &Policy) -> Result<(), Refusal> {
 
 fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
-}
-
-fn is_private(host: &Host<&str>) -> bool {
-    match host {
-        Host::Domain(name) => {
-            let name = name.trim_end_matches('.');
-            !name.contains('.') || PRIVATE_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
-        }
-        Host::Ipv4(address) => is_private_v4(*address),
-        Host::Ipv6(address) => is_private_v6(*address),
-    }
-}
-
-pub fn is_private_address(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => is_private_v4(address),
-        IpAddr::V6(address) => is_private_v6(address),
-    }
-}
-
-fn is_private_v4(address: Ipv4Addr) -> bool {
-    // "This network", carrier-grade NAT, and multicast with everything above it.
-    let special = matches!(address.octets(), [0, ..] | [100, 64..=127, ..] | [224..=255, ..]);
-    special || address.is_private() || address.is_loopback() || address.is_link_local()
-}
-
-fn is_private_v6(address: Ipv6Addr) -> bool {
-    // `::` and `::1` count as embedded IPv4 addresses in 0.0.0.0/8.
-    address.to_ipv4().is_some_and(is_private_v4)
-        || address.is_unique_local()
-        || address.is_unicast_link_local()
-        || address.is_multicast()
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use hopline_resolve::{LinkKey, Route, route};
 use hopline_store::{Link, Stage, State};
 use http::StatusCode;
 
-use super::input::{LinkPatch, Switch, domain_named};
+use super::input::domain_named;
+use super::patch::{LinkPatch, Switch};
 use super::{Links, with_scheme};
 use crate::http::Problem;
 use crate::keys::Caller;

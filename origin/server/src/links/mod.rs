@@ -10,6 +10,7 @@ mod list;
 mod manage;
 mod mint;
 pub mod password;
+mod patch;
 mod reuse;
 mod rules;
 mod view;
@@ -18,14 +19,15 @@ use std::sync::Arc;
 
 pub use anonymous::Anonymous;
 pub use api::{Addressed, DomainParam, qr, routes};
-pub use destination::{is_private_address, with_scheme};
+pub use destination::with_scheme;
 pub use history::History;
 use hopline_settings::LinkSettings;
 use hopline_store::{Bans, Domains, Store};
 pub use idempotency::LONGEST_KEY;
-pub use input::{LONGEST_TAG, LONGEST_TITLE, MOST_TAGS, NewLink, one_line};
+pub use input::NewLink;
 pub use list::{LONGEST_SEARCH, ListParams};
 pub use manage::CHANGES_AT_ONCE;
+pub use patch::{LONGEST_TAG, LONGEST_TITLE, MOST_TAGS, one_line};
 pub use rules::{MOST_RULES, MOST_VARIANTS};
 pub use view::LinkView;
 

@@ -13,8 +13,8 @@ use crate::app::{App, AppState};
 use crate::http::{Code, Params, Problem, decode, read_json};
 use crate::keys::{Reader, Writer};
 use crate::links::history::History;
-use crate::links::input::LinkPatch;
 use crate::links::list::{LinkPage, ListParams};
+use crate::links::patch::LinkPatch;
 use crate::links::view::LinkView;
 
 /// The link that a request's path and `?domain=` name.

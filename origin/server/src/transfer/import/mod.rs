@@ -1,6 +1,8 @@
 //! Brings a file's links into the store, a batch at a time.
 
 mod batch;
+mod carried;
+mod dry_run;
 #[cfg(test)]
 mod tests;
 
@@ -9,34 +11,27 @@ use std::path::Path;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
-use hopline_clicks::{Event, Message, Sink, Total};
-use hopline_kv_sync::{Estimate, Standing};
-use hopline_resolve::{LinkKey, Millis};
+use hopline_clicks::Sink;
 use hopline_store::{Link, Stage, State, Store};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
-use xxhash_rust::xxh64::xxh64;
 
 use self::batch::{Batch, Item};
-use super::candidate::{Candidate, Verdict};
+use self::carried::Carried;
+use super::candidate::Verdict;
 use super::rejects::Rejects;
-use super::summary::{Notes, Preview};
+use super::summary::Notes;
 use super::survey::Plan;
 use super::windows::Windows;
 use super::{ImportOptions, Summary};
 use crate::http::Problem;
 use crate::keys::Caller;
 use crate::links::Links;
-use crate::time::Time;
 
 const BATCH_ROWS: usize = 4_096;
 /// Between batches, the store is left to other writers for this long. SQLite makes them poll for it.
 const GAP: Duration = Duration::from_millis(30);
 const SCREENED_AT_ONCE: usize = 16;
-const PREVIEWED: usize = 10;
-/// One name for all imports, so that a total that is written again replaces itself. The prefix marks clicks
-/// that come from no edge log.
-const CLICKS_FILE: &str = "origin-import";
 
 /// Rows that fail go to the CSV file `rejects`, which is made only if one does. `progress` gets the rows done
 /// and their total.
@@ -71,7 +66,7 @@ pub async fn import(
     let mut summary = Summary { rejected: rejects.count, rejections: rejects.first, ..run.summary };
     summary.warnings.extend(run.notes.warnings());
     if options.dry_run {
-        summary.kv = Some(estimate(&links.store, summary.created).await?);
+        summary.kv = Some(dry_run::estimate(&links.store, summary.created).await?);
     }
     Ok(summary)
 }
@@ -98,13 +93,6 @@ struct Run<'a> {
     /// A dry run's stand-in for the store: from a hash of each new link's key to one of its destination.
     rehearsed: HashMap<u64, u64>,
     last_write: Instant,
-}
-
-/// Clicks that a link had elsewhere. They count on the minute when it was made.
-struct Carried {
-    key: LinkKey,
-    created_at: Millis,
-    clicks: u32,
 }
 
 impl Run<'_> {
@@ -161,7 +149,7 @@ impl Run<'_> {
             if self.summary.dry_run {
                 vacant.into_iter().for_each(|item| self.rehearse(item));
             } else {
-                let carried = self.still_owed(carried).await?;
+                let carried = carried::still_owed(self.sink, carried).await?;
                 again.extend(self.write(vacant, carried).await?);
             }
             batch = again;
@@ -194,18 +182,6 @@ impl Run<'_> {
         passed
     }
 
-    /// An import may have been interrupted between its links and their clicks.
-    async fn still_owed(&self, mut carried: Vec<Carried>) -> Result<Vec<Carried>, Problem> {
-        let mut counted = HashMap::new();
-        for some in carried.chunks(hopline_store::sql::CHUNK_ROWS) {
-            counted.extend(
-                self.sink.clicks(&some.iter().map(|link| link.key.clone()).collect::<Vec<_>>()).await?,
-            );
-        }
-        carried.retain(|link| counted.get(&link.key).is_none_or(|clicks| *clicks < link.clicks.into()));
-        Ok(carried)
-    }
-
     /// Gives back those whose code another writer has just taken.
     async fn write(&mut self, items: Vec<Item>, mut carried: Vec<Carried>) -> Result<Vec<Item>, Problem> {
         let mut beaten = Vec::new();
@@ -234,59 +210,9 @@ impl Run<'_> {
         Ok(beaten)
     }
 
-    fn rehearse(&mut self, item: Item) {
-        let link = &item.candidate.link;
-        let [key, destination] =
-            [&link.key.kv_key(), &link.content.long_url].map(|text| xxh64(text.as_bytes(), 0));
-        match self.rehearsed.get(&key) {
-            Some(earlier) if *earlier == destination => self.summary.unchanged += 1,
-            Some(_) => self.reasons.push((item.place, item.candidate.taken_by_another_destination())),
-            None => {
-                self.rehearsed.insert(key, destination);
-                self.count_new(&item);
-                self.preview(item);
-            }
-        }
-    }
-
-    fn preview(&mut self, Item { line, candidate: Candidate { link, clicks, .. }, .. }: Item) {
-        let preview = &mut self.summary.preview;
-        let place = preview.partition_point(|shown| shown.line <= line);
-        if place < PREVIEWED {
-            let (short_url, status) = (self.links.short_url(&link.key), link.status(hopline_store::now()));
-            let (created_at, expires_at) = (Time(link.created_at), link.content.expires_at.map(Time));
-            let hopline_store::Content { long_url, title, tags, .. } = link.content;
-            preview.insert(
-                place,
-                Preview { line, short_url, long_url, title, tags, status, created_at, expires_at, clicks },
-            );
-            preview.truncate(PREVIEWED);
-        }
-    }
-
     fn count_new(&mut self, item: &Item) {
         self.summary.created += 1;
         self.notes.cut_titles.count_if(item.candidate.is_title_cut, item.line);
         self.notes.held.count_if(item.candidate.link.state == State::Held, item.line);
     }
-}
-
-impl Carried {
-    fn of(link: &Link, item: &Item) -> Option<Self> {
-        let clicks = item.candidate.clicks;
-        (clicks > 0).then(|| Self { key: link.key.clone(), created_at: link.created_at, clicks })
-    }
-
-    fn message(self) -> Message {
-        let total = Total::new(self.key, self.created_at.max(0) / 60_000, [self.clicks, 0]);
-        Message::new(CLICKS_FILE, 1, Event::Total(total))
-    }
-}
-
-async fn estimate(store: &Store, links: u64) -> Result<Estimate, Problem> {
-    let policy = match store.namespaces().await?.into_iter().find(|namespace| namespace.in_use) {
-        Some(namespace) => store.document::<Standing>(&Standing::document(&namespace.id)).await?.policy,
-        None => Default::default(),
-    };
-    Ok(Estimate::of(policy.hot_keys.map_or(links, |most| links.min(most as u64)), None, &policy))
 }
