@@ -12,7 +12,7 @@ Usage: ./x TASK
   test [ARGS]      Run every check; with ARGS, only `cargo test ARGS`
   build            Put release builds in dist/
   deploy ENV       Upload the Worker to staging or production. --dry-run only builds and checks it
-  bench [NAME]     Measure edge, origin, mint, ingest, backfill, abuse, scale or import
+  bench [NAME]     Measure edge, origin, mint, latency, soak, ingest, stats, backfill, abuse, scale or import
   fuzz [NAME] [N]  Fuzz path, record, logpush, import or all for N seconds each, or api with the seed N
   chaos [PART…]    Kill and freeze each part of a local stack under load, then check that nothing was lost
   worker           Build the Worker into edge/worker/build

@@ -29,7 +29,12 @@ pub async fn run() {
     let (mut traffic, time) = (Traffic::new(&origin.api.mint_many(LINKS).await), now() - 3_600_000);
     let bytes = write_log(&file, |_| {
         let address = std::net::Ipv4Addr::from_bits(traffic.random.random());
-        logs::with(traffic.line(time), json!({ "ClientIP": address }))
+        let (millis, fetches) =
+            (traffic.random.random_range(1..40), u8::from(traffic.random.random_bool(0.01)));
+        let fields = json!({
+            "ClientIP": address, "EdgeTimeToFirstByteMs": millis, "WorkerSubrequestCount": fetches, "VerifiedBotCategory": "",
+        });
+        logs::with(traffic.line(time), fields)
     });
     bucket.attach(&mut origin);
     broker.attach(&mut origin);

@@ -8,7 +8,7 @@ use crate::machine::{cpu_millis, median, on_core, pin_to_first_core};
 
 const CONNECTIONS: u32 = 32;
 const ROUNDS: usize = 5;
-const ROUND_SECONDS: u32 = 5;
+pub const ROUND_SECONDS: u32 = 5;
 
 pub struct Contender<'a> {
     pub name: &'a str,
@@ -28,13 +28,27 @@ struct Round {
 
 /// The first contender is the baseline. Rounds alternate, so that drift in the machine hits all alike.
 pub fn compare(title: &str, contenders: &[Contender]) {
+    compare_under(title, contenders, Contender::wrk);
+}
+
+/// `load` gives how many requests it made in a round.
+pub fn compare_under<'a>(title: &str, contenders: &[Contender<'a>], load: impl Fn(&Contender<'a>) -> f64) {
     println!("\n{title}");
+    let round = |contender: &Contender<'a>| {
+        let before = cpu_millis(contender.server);
+        let requests = load(contender);
+        contender.finish.inspect(|finish| finish());
+        let spent = cpu_millis(contender.server) - before;
+        Round {
+            cpu_micros: spent as f64 * 1_000.0 / requests,
+            per_second: requests / f64::from(ROUND_SECONDS),
+        }
+    };
     for contender in contenders {
         pin_to_first_core(contender.server);
-        contender.round();
+        round(contender);
     }
-    let rounds: Vec<Vec<Round>> =
-        (0..ROUNDS).map(|_| contenders.iter().map(Contender::round).collect()).collect();
+    let rounds: Vec<Vec<Round>> = (0..ROUNDS).map(|_| contenders.iter().map(round).collect()).collect();
     let median = |figure: &dyn Fn(&[Round]) -> f64| median(rounds.iter().map(|round| figure(round)));
     for (index, contender) in contenders.iter().enumerate() {
         println!(
@@ -48,14 +62,11 @@ pub fn compare(title: &str, contenders: &[Contender]) {
 }
 
 impl Contender<'_> {
-    fn round(&self) -> Round {
+    fn wrk(&self) -> f64 {
         let mut wrk = on_core(1, &Command::new("wrk"));
         wrk.args(["-t1", &format!("-c{CONNECTIONS}"), &format!("-d{ROUND_SECONDS}s"), &self.url])
             .args(&self.arguments);
-        let before = cpu_millis(self.server);
         let report = stdout_of(&mut wrk);
-        self.finish.inspect(|finish| finish());
-        let spent = cpu_millis(self.server) - before;
         assert!(
             !report.contains("Non-2xx") && !report.contains("Socket errors"),
             "{} failed:\n{report}",
@@ -63,10 +74,6 @@ impl Contender<'_> {
         );
         let requests =
             report.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse::<f64>().ok());
-        let requests = requests.expect("wrk reports its request count");
-        Round {
-            cpu_micros: spent as f64 * 1_000.0 / requests,
-            per_second: requests / f64::from(ROUND_SECONDS),
-        }
+        requests.expect("wrk reports its request count")
     }
 }

@@ -9,8 +9,10 @@ mod ingest;
 mod load;
 mod machine;
 mod origin;
+mod paced;
 mod scale;
 mod stats;
+mod steady;
 
 use clap::{Parser, ValueEnum};
 
@@ -19,7 +21,10 @@ enum Benchmark {
     Edge,
     Origin,
     Mint,
+    Latency,
+    Soak,
     Ingest,
+    Stats,
     Backfill,
     Import,
     Abuse,
@@ -50,10 +55,10 @@ async fn main() {
             Benchmark::Edge => edge::run().await,
             Benchmark::Origin => origin::redirects().await,
             Benchmark::Mint => origin::mints().await,
-            Benchmark::Ingest => {
-                ingest::run().await;
-                stats::run().await;
-            }
+            Benchmark::Latency => steady::latency().await,
+            Benchmark::Soak => steady::soak().await,
+            Benchmark::Ingest => ingest::run().await,
+            Benchmark::Stats => stats::run().await,
         }
     }
 }

@@ -3,15 +3,11 @@ use std::process::Command;
 
 use hopline_tests::logs::CHROME;
 use hopline_tests::{Origin, Process, free_port, visit};
-use rand::distr::Distribution;
-use rand::distr::weighted::WeightedIndex;
-use rand::{SeedableRng, rngs::StdRng};
 
 use crate::load::{Contender, compare};
+use crate::paced::{MINT_BODY, ZIPF_EXPONENT, zipf};
 
 const LINKS: usize = 100_000;
-const ZIPF_EXPONENT: f64 = 0.95;
-const VISITS: usize = 1_000_000;
 
 pub async fn redirects() {
     let field = Field::prepare().await;
@@ -33,7 +29,7 @@ pub async fn mints() {
 pub fn minting<'a>(name: &'a str, origin: &'a Origin) -> Contender<'a> {
     let script = format!(
         r#"wrk.method = "POST"
-        wrk.body = '{{"longUrl": "https://example.com/a/long/address?with=a&query=too"}}'
+        wrk.body = '{MINT_BODY}'
         wrk.headers["Authorization"] = "Bearer {}""#,
         origin.api.key
     );
@@ -70,9 +66,7 @@ impl Field {
             assert_eq!(visit(url, &codes[7]).await.header("location"), "https://example.com/7");
         }
 
-        let popularity =
-            WeightedIndex::new((1..=LINKS).map(|rank| (rank as f64).powf(-ZIPF_EXPONENT))).unwrap();
-        let visited = popularity.sample_iter(StdRng::seed_from_u64(1)).take(VISITS);
+        let visited = zipf(LINKS).into_iter();
         let paths =
             write(folder, "paths", &visited.map(|rank| format!("/{}\n", codes[rank])).collect::<String>());
         let script = format!(
