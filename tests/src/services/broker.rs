@@ -39,6 +39,10 @@ impl Broker {
             }
             return Self { address: cluster.bootstrap_servers(), kind: Kind::Mock(cluster) };
         }
+        Self::durable().await
+    }
+
+    pub async fn durable() -> Self {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let (process, address) = (tansu(port, &folder).await, format!("127.0.0.1:{port}"));
         let mut create = hopline_command("hopline-ingest", folder.path());
@@ -64,6 +68,14 @@ impl Broker {
         let properties =
             format!("{timeouts}; reconnect.backoff.max.ms=500; enable.idempotence={idempotence}");
         origin.set("HOPLINE_KAFKA_PROPERTIES", &properties);
+    }
+
+    /// The mock cluster has none.
+    pub fn process(&mut self) -> Option<&mut Process> {
+        match &mut self.kind {
+            Kind::Mock(_) => None,
+            Kind::Durable { process, .. } => Some(process),
+        }
     }
 
     pub fn stop(&mut self) {

@@ -1,6 +1,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use reqwest::RequestBuilder;
 use rusty_s3::{Credentials, S3Action, UrlStyle};
 use tempfile::TempDir;
 
@@ -12,8 +13,9 @@ const SECRET: &str = "only-for-tests";
 /// MinIO, with one bucket.
 pub struct Bucket {
     pub port: u16,
-    bucket: rusty_s3::Bucket,
-    _process: Process,
+    pub process: Process,
+    pub uploader: Uploader,
+    command: Command,
     _folder: TempDir,
 }
 
@@ -35,7 +37,7 @@ impl Bucket {
             client().put(create.clone()).send().await.is_ok_and(|reply| reply.status() == 200)
         })
         .await;
-        Self { port, bucket, _process: process, _folder: folder }
+        Self { port, process, uploader: Uploader(bucket), command: minio, _folder: folder }
     }
 
     /// Points the origin's commands at the folder that [`Self::put`] writes to.
@@ -48,10 +50,26 @@ impl Bucket {
         origin.set("HOPLINE_POLL_SECONDS", "1");
     }
 
-    pub async fn put(&self, (key, content): (String, Vec<u8>)) {
-        let (credentials, key) = (Credentials::new(KEY_ID, SECRET), format!("edge/{key}"));
-        let url = self.bucket.put_object(Some(&credentials), &key).sign(Duration::from_secs(600));
-        let reply = send(client().put(url).header("content-length", content.len()).body(content)).await;
+    /// Kills it if it still runs.
+    pub async fn restart(&mut self) {
+        self.process.kill();
+        self.process = Process::listening(&mut self.command, self.port).await;
+    }
+
+    pub async fn put(&self, file: (String, Vec<u8>)) {
+        let reply = send(self.uploader.request(file)).await;
         assert_eq!(reply.status, 200, "{reply:?}");
+    }
+}
+
+/// Writes to the bucket, whether or not it is running.
+#[derive(Clone)]
+pub struct Uploader(rusty_s3::Bucket);
+
+impl Uploader {
+    pub fn request(&self, (key, content): (String, Vec<u8>)) -> RequestBuilder {
+        let (credentials, key) = (Credentials::new(KEY_ID, SECRET), format!("edge/{key}"));
+        let url = self.0.put_object(Some(&credentials), &key).sign(Duration::from_secs(600));
+        client().put(url).header("content-length", content.len()).body(content)
     }
 }

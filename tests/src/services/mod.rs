@@ -7,7 +7,7 @@ mod mysql;
 mod valkey;
 
 pub use broker::{Broker, CLICKS, DEAD_LETTERS, EU_CLICKS, LINKS, TOTALS};
-pub use bucket::Bucket;
+pub use bucket::{Bucket, Uploader};
 pub use clickhouse::ClickHouse;
 pub use mysql::{MYSQL_VARIABLE, MySql, new_database};
 pub use valkey::Valkey;
