@@ -12,10 +12,11 @@ use tokio::sync::oneshot;
 use super::Pools;
 use crate::{Error, Result, Store};
 
-type Call<In, Out> = (In, oneshot::Sender<Result<Out>>);
-
+type Reply<Out> = oneshot::Sender<Result<Out>>;
 /// The calls that wait, or `None` while no task works on them.
-pub(crate) struct Batches<In, Out>(Arc<Mutex<Option<Vec<Call<In, Out>>>>>);
+type Waiting<In, Out> = Option<Vec<(In, Reply<Out>)>>;
+
+pub(crate) struct Batches<In, Out>(Arc<Mutex<Waiting<In, Out>>>);
 
 impl<In, Out> Clone for Batches<In, Out> {
     fn clone(&self) -> Self {
@@ -74,14 +75,14 @@ impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
         }
     }
 
-    fn next_batch(&self) -> Option<(Vec<In>, Vec<oneshot::Sender<Result<Out>>>)> {
+    fn next_batch(&self) -> Option<(Vec<In>, Vec<Reply<Out>>)> {
         let mut waiting = self.waiting();
         let calls = waiting.take().filter(|calls| !calls.is_empty())?;
         *waiting = Some(Vec::new());
         Some(calls.into_iter().unzip())
     }
 
-    fn waiting(&self) -> MutexGuard<'_, Option<Vec<Call<In, Out>>>> {
+    fn waiting(&self) -> MutexGuard<'_, Waiting<In, Out>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,5 +1,6 @@
 //! The command is always an admin, so what confines other callers is tested here.
 
+use hopline_resolve::LinkKey;
 use std::sync::Arc;
 
 use clap::Parser;
