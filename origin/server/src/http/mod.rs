@@ -32,10 +32,12 @@ pub fn with_body(
 }
 
 /// Runs `work` as a task of its own, so that a client that hangs up does not leave it half done.
-pub async fn to_the_end<T: Send + 'static>(
+pub fn to_the_end<T: Send + 'static>(
     work: impl Future<Output = Result<T, Problem>> + Send + 'static,
-) -> Result<T, Problem> {
-    tokio::spawn(work.with_current_context()).await.map_err(Problem::unavailable)?
+) -> impl Future<Output = Result<T, Problem>> {
+    // Not an `async fn`, whose future would hold all of `work` and be copied with it.
+    let task = tokio::spawn(Box::pin(work).with_current_context());
+    async { task.await.map_err(Problem::unavailable)? }
 }
 
 /// A client for a service that the operator has named. It follows no redirect.

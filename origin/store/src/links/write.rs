@@ -22,10 +22,12 @@ enum Source {
 impl Store {
     /// Gives, for each link in order, the one that holds its code now: itself if the ids agree.
     pub async fn insert_links(&self, links: Vec<Link>) -> Result<Vec<Link>> {
-        let insert = |store: Self, links| async move { store.insert_from(Source::Live, links).await };
+        // Boxed, so that each waiting mint does not carry room for a whole insert.
+        let insert =
+            |store: Self, links| Box::pin(async move { store.insert_from(Source::Live, links).await });
         match <[Link; 1]>::try_from(links) {
             Ok([link]) => Ok(vec![self.new_links.call(self, link, insert).await?]),
-            Err(links) => self.insert_from(Source::Live, links).await,
+            Err(links) => insert(self.clone(), links).await,
         }
     }
 

@@ -136,7 +136,7 @@ impl Request {
                 serde_json::to_string(&answer(views.collect())?).map_err(Problem::unavailable)
             };
             match idempotency {
-                Some(key) => links.mint_once(&caller, key, items, render).await,
+                Some(key) => Box::pin(links.mint_once(&caller, key, items, render)).await,
                 None => render(links.mint(&caller, items).await?).map(Reply::Fresh),
             }
         });
