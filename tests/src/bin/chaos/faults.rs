@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::load::{Kind, Load};
-use crate::stack::{Part, Stack};
+use crate::stack::{Part, Stack, consumer_session};
 use crate::verdict::Check;
 
 const DEAD_FOR: Duration = Duration::from_secs(3);
@@ -33,7 +33,10 @@ impl Fault {
 
 pub fn plan(parts: &[Part], frozen_for: Duration, seed: u64) -> Vec<Fault> {
     let both = |&part| {
-        [(false, DEAD_FOR), (true, frozen_for)].map(|(is_freeze, duration)| Fault {
+        // If a member joins before the dead one's session ends, Tansu gives it no partition, for good.
+        let dead_for =
+            if part == Part::Consumer { consumer_session(frozen_for) + DEAD_FOR } else { DEAD_FOR };
+        [(false, dead_for), (true, frozen_for)].map(|(is_freeze, duration)| Fault {
             part,
             is_freeze,
             duration,

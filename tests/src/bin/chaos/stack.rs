@@ -13,7 +13,11 @@ use hopline_tests::{Origin, Process, Workerd, free_port};
 
 use crate::relay;
 
-const SESSION_MARGIN: Duration = Duration::from_secs(8);
+/// How long the broker waits for a silent consumer. If a session ends while Tansu is frozen, it keeps a
+/// lost member as the group's leader and assigns nothing again.
+pub fn consumer_session(frozen_for: Duration) -> Duration {
+    frozen_for + Duration::from_secs(8)
+}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
@@ -72,9 +76,8 @@ impl Stack {
         .await;
         bucket.attach(&mut origin);
         broker.attach(&mut origin);
-        // If a session ends while Tansu is frozen, it keeps a lost member as the group's leader and
-        // assigns nothing again. Of two values for a property, the later one holds.
-        let session = (frozen_for + SESSION_MARGIN).as_millis();
+        // Of two values for a property, the later one holds.
+        let session = consumer_session(frozen_for).as_millis();
         let properties = &origin.settings["HOPLINE_KAFKA_PROPERTIES"];
         origin.set("HOPLINE_KAFKA_PROPERTIES", &format!("{properties}; session.timeout.ms={session}"));
         let [ingest, consumer] = ["run", "consume"].map(|job| Process::spawn(&mut origin.ingest(&[job])));
