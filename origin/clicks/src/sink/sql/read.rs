@@ -135,13 +135,17 @@ pub async fn hottest(store: &Store, first_day: i64, limit: i64) -> Result<Vec<Li
 
 /// The links with the most people's clicks from this minute on, and how many.
 pub async fn busiest(store: &Store, since: Minute, limit: i64) -> Result<Vec<(LinkKey, u64)>> {
-    let text = format!(
-        "SELECT d.code AS code, d.domain AS domain, CAST(SUM(r.clicks) AS SIGNED) AS total
-         FROM click_days d CROSS JOIN click_totals r ON r.code = d.code AND r.domain = d.domain
-         WHERE d.day >= ? AND r.minute >= ? AND +r.minute >= d.day * {DAY_MINUTES}
-         AND +r.minute < (d.day + 1) * {DAY_MINUTES} GROUP BY +d.code, d.code, d.domain ORDER BY total DESC LIMIT ?"
-    );
-    sql!(text, since / DAY_MINUTES, since, limit).all(store, |row| Ok((row.key()?, row.get(2)?))).await
+    // A subquery, since grouping would sort every recent total in memory, where this holds only `limit` rows.
+    let text = "SELECT code, domain, (
+            SELECT CAST(SUM(r.clicks) AS SIGNED) FROM click_totals r
+            WHERE r.code = d.code AND r.domain = d.domain AND r.minute >= ?
+        ) AS total FROM click_days d WHERE day >= ? ORDER BY total DESC, code, domain LIMIT ?";
+    let mut days = sql!(text, since, since / DAY_MINUTES, limit)
+        .all(store, |row| Ok((row.key()?, row.get::<Option<u64>>(2)?)))
+        .await?;
+    // Just after midnight, a link has two days.
+    days.dedup();
+    Ok(days.into_iter().filter_map(|(link, clicks)| Some((link, clicks?))).collect())
 }
 
 fn clicks_by_link() -> Sql {
