@@ -1,9 +1,9 @@
 //! The command is always an admin, so what confines other callers is tested here.
 
-use hopline_resolve::LinkKey;
 use std::sync::Arc;
 
 use clap::Parser;
+use hopline_resolve::LinkKey;
 use hopline_settings::{LimitSettings, LinkSettings};
 use hopline_store::{Location, Migrate, Scope};
 
